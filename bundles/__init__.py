@@ -1,0 +1,1 @@
+"""The MONAI bundles that ship in the wheel, one folder each."""

@@ -1,0 +1,17 @@
+"""To and from the float type in which the arithmetic is done."""
+
+import torch
+
+
+def to_working(tensor: torch.Tensor) -> torch.Tensor:
+    fits_single = tensor.dtype == torch.float32 or tensor.element_size() < 4
+    return tensor.to(torch.float32 if fits_single else torch.float64)
+
+
+def saturate(values: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """Still floats, but ones that `dtype` can hold."""
+    if dtype.is_floating_point:
+        return values
+    limits = torch.iinfo(dtype)
+    # The largest 64-bit integer has no float; the nearest one would overflow.
+    return values.round().clamp(float(limits.min), float(limits.max - (2047 if limits.bits == 64 else 0)))

@@ -1,0 +1,160 @@
+"""What the primitives can be asked to do, as plain values that both backends understand."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..errors import InputError
+
+MOST_VOXELS = 2**31 - 1  # in one channel: offsets are 32-bit, which doubles the vector width
+_LARGEST_SIGMA = 10_000
+
+NoiseKind = Literal["gaussian", "poisson", "salt_and_pepper", "speckle", "rician"]
+
+
+class Statistics(NamedTuple):
+    """Of an array's finite values; all zero where it has none."""
+
+    minimum: float
+    maximum: float
+    mean: float
+
+
+@dataclass(frozen=True)
+class Linear:
+    """`x * scale + offset`."""
+
+    scale: float = 1.0
+    offset: float = 0.0
+
+    @property
+    def is_identity(self) -> bool:
+        return self.scale == 1 and self.offset == 0
+
+
+@dataclass(frozen=True)
+class Power:
+    """`low + span * ((x - low) / span) ** exponent`. Values below `low` stay as they are."""
+
+    exponent: float
+    low: float
+    span: float
+
+    @property
+    def is_identity(self) -> bool:
+        return self.exponent == 1 or self.span == 0
+
+
+@dataclass(frozen=True)
+class Clip:
+    """Keeps values between `low` and `high`; `whole` also rounds them."""
+
+    low: float
+    high: float
+    whole: bool = False
+    is_identity = False
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Random values that depend on `seed`, `stream` and the voxel's index alone, so any order of work agrees.
+
+    `strength` is a standard deviation as a fraction of `span`, or for salt and pepper the share of voxels hit.
+    The signal, which the other kinds depend on, is the height above `low`.
+    """
+
+    kind: NoiseKind
+    strength: float
+    low: float
+    span: float
+    seed: int
+    stream: int = 0
+    per_channel: bool = True
+
+    @property
+    def is_identity(self) -> bool:
+        return self.strength == 0 or self.span == 0
+
+    def hash_keys(self, channels: int) -> np.ndarray:
+        """Four 32-bit words for each channel: two independent fields, two words each."""
+        words = np.random.SeedSequence([self.seed, self.stream]).generate_state(4 * channels).reshape(channels, 4)
+        return words if self.per_channel else words[[0] * channels]
+
+
+@dataclass(frozen=True)
+class HueSaturation:
+    """Turns the HSV hue of three channels by `degrees` and scales their saturation. `low` is black."""
+
+    degrees: float
+    factor: float
+    low: float
+
+    @property
+    def is_identity(self) -> bool:
+        return self.degrees % 360 == 0 and self.factor == 1
+
+
+@dataclass(frozen=True)
+class Function:
+    """Any NumPy function of single voxels. It gets floats shaped (channels, voxels), a block at a time."""
+
+    function: Callable[[np.ndarray], np.ndarray]
+    is_identity = False
+
+
+PointOperation = Linear | Power | Clip | Noise | HueSaturation | Function
+
+
+@dataclass(frozen=True)
+class Separable:
+    """`x + mix * (smoothed - x)`, with edge voxels repeated outwards: 1 blurs, and below 0 sharpens.
+
+    `taps[axis]` holds the weights at distances 1, 2, ... on either side. The centre takes what is left of 1.
+    """
+
+    taps: tuple[np.ndarray, ...]
+    mix: float = 1.0
+
+    @classmethod
+    def gaussian(cls, sigmas: np.ndarray, mix: float = 1.0) -> "Separable":
+        """One standard deviation per axis, in voxels, cut off at four of them."""
+        if max(sigmas) > _LARGEST_SIGMA:
+            raise InputError(f"a sigma or radius of {max(sigmas):g} voxels is past the limit of {_LARGEST_SIGMA:,}")
+        tails = [np.exp(-0.5 * (np.arange(1, int(4 * sigma + 0.5) + 1) / sigma) ** 2) for sigma in sigmas]
+        return cls(tuple(tail / (1 + 2 * tail.sum()) for tail in tails), mix)
+
+    @property
+    def is_identity(self) -> bool:
+        return self.mix == 0 or not any(len(taps) for taps in self.taps)
+
+    def taps_within(self, shape: tuple[int, ...]) -> list[np.ndarray]:
+        """The same filter with no tap longer than its axis: those all land on the edges, so they merge."""
+        return [
+            taps if len(taps) < size else np.append(taps[: size - 1], taps[size - 1 :].sum())
+            for taps, size in zip(self.taps, shape, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Where each output voxel reads: source index = `matrix` @ (output index, 1) + offset.
+
+    `offsets` is shaped (axes, *lattice), with a node every `steps` output voxels and linear interpolation between.
+    The last axis has a node at every voxel. A point is outside when it is over `margin` past the outermost voxel
+    centres; nearer than that it reads the edge. The default is ITK's rule.
+    """
+
+    matrix: np.ndarray
+    shape: tuple[int, ...]
+    offsets: np.ndarray | None = None
+    steps: tuple[float, ...] = ()
+    margin: np.ndarray | float = 0.5
+
+
+def is_axis_permutation(linear: np.ndarray) -> bool:
+    """Whether a square matrix only reorders and reverses axes."""
+    rows = np.abs(linear).tolist()
+    unit = [0.0] * (len(rows) - 1) + [1.0]
+    return all(sorted(row) == unit for row in rows) and len({row.index(1) for row in rows}) == len(rows)

@@ -1,0 +1,84 @@
+"""The JSON record of one call: all that is needed to repeat it or to undo its geometry."""
+
+import json
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from ..errors import InputError
+from ..plan.grid import Grid
+from ..registry import installed
+from .roles import Key
+
+if TYPE_CHECKING:
+    from .step import Params, Step
+
+VERSION = 1
+
+# Steps defined in a user's own script have no recipe name. A record names their class, but never imports anything.
+_defined_classes: dict[str, type["Step"]] = {}
+
+
+def remember_class(cls: type["Step"]) -> None:
+    _defined_classes[cls.__name__] = cls
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"a step's arguments and parameters must be JSON values, not {type(value).__name__}")
+
+
+encode = json.JSONEncoder(separators=(",", ":"), default=_plain, check_circular=False).encode
+
+
+@cache
+def name_of(cls: type) -> str:
+    """The recipe name, or failing that the class's."""
+    transforms = installed().transforms
+    names = (item.name for item in transforms if item.class_name == cls.__name__ and item.load() is cls)
+    return next(names, cls.__name__)
+
+
+@lru_cache(maxsize=256)
+def _rebuilt(cls: type["Step"], arguments: str) -> "Step":
+    with torch.random.fork_rng(devices=[]):  # a new step takes its seed from torch; a replay must not disturb that
+        return cls(**json.loads(arguments), label_keys=())
+
+
+def _class_named(name: str) -> type["Step"]:
+    transforms = installed().transforms
+    return _defined_classes[name] if name in _defined_classes and name not in transforms else transforms[name].load()
+
+
+@dataclass
+class Record:
+    images: list[Key]
+    labels: list[Key]
+    grid: Grid  # before the first step
+    steps: list[tuple["Step", "Params"]]
+
+    def to_json(self) -> str:
+        steps = [
+            {"name": name_of(type(step)), "arguments": step.recorded_arguments(), "drawn": params}
+            for step, params in self.steps
+        ]
+        grid = {"shape": self.grid.shape, "affine": self.grid.affine}
+        return encode({"version": VERSION, "images": self.images, "labels": self.labels, **grid, "steps": steps})
+
+    @classmethod
+    def parse(cls, record: str | bytes | dict[str, Any]) -> "Record":
+        try:
+            fields = record if isinstance(record, dict) else json.loads(record)
+            if fields["version"] != VERSION:
+                raise InputError(f"the record has version {fields['version']}; this release reads version {VERSION}")
+            steps = [
+                (_rebuilt(_class_named(step["name"]), encode(step["arguments"])), step["drawn"])
+                for step in fields["steps"]
+            ]
+            return cls(fields["images"], fields["labels"], Grid.of(fields["shape"], fields["affine"]), steps)
+        except (json.JSONDecodeError, KeyError, TypeError) as error:
+            raise InputError(f"this is not a record of one sample: {error!r}") from error

@@ -1,0 +1,141 @@
+"""Runs steps on a sample: freshly drawn ones, a record's again, or a record's backwards."""
+
+import zlib
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from monai.utils import TraceKeys
+
+from ..errors import InputError
+from ..kernels import Array
+from ..plan.layer import Layer, swap_values
+from ..plan.planner import Plan
+from ..plan.route import Route
+from . import history
+from .records import Record
+from .roles import Key
+from .values import like, present_keys, shared_grid, to_layer
+
+if TYPE_CHECKING:
+    from .step import Params, Step
+
+
+class Run:
+    """One call, from unwrapping the sample to writing its history."""
+
+    def __init__(self, data: Mapping[Any, Any], keys: Sequence[Key], labels: Sequence[Key], one_grid: bool) -> None:
+        self._data = data
+        self.layers = {key: to_layer(key, data[key], key in labels) for key in keys}
+        layers = list(self.layers.values())
+        self.plan = Plan(layers, shared_grid(layers, must_agree=one_grid))
+        images = [key for key in keys if key not in labels]
+        self.record = Record(images, [key for key in keys if key in labels], self.plan.grid, [])
+        for stream, key in enumerate(images):
+            self.layers[key].stream = stream
+
+    def add(self, step: "Step", params: "Params") -> None:
+        self.record.steps.append((step, params))
+        step.contribute(self.plan, params)
+
+    def finish(self, traced_as: str | None) -> tuple[dict[Hashable, Any], str]:
+        self.plan.settle()
+        result, record = dict(self._data), self.record.to_json()
+        for key, layer in self.layers.items():
+            result[key] = like(self._data[key], layer.array, self.plan.origin)
+            if traced_as:
+                # Invertd rewrites `mode` to "nearest" by default. The record is text so that it can rewrite no more.
+                details = {"record": record, "mode": "nearest" if layer.is_label else "bilinear"}
+                details |= {"channels": layer.channels, "digest": _digest(layer.array) if self.plan.swapped else 0}
+                history.push(result, key, traced_as, self.record.grid.shape, details)
+        return result, record
+
+
+def replay(sample: Mapping[Any, Any], record: str | dict[str, Any]) -> dict[Hashable, Any]:
+    """Does again what the record describes, and gives the same arrays in any process.
+
+    The sample may hold only some of the record's keys. An array with no affine is put on the recorded grid.
+    """
+    parsed = Record.parse(record)
+    keys = _recorded_keys(sample, parsed)
+    run = Run(sample, keys, parsed.labels, any(step.is_geometric for step, _ in parsed.steps))
+    if run.plan.grid.shape != parsed.grid.shape:
+        raise InputError(f"the record is for a sample of shape {parsed.grid.shape}, not {run.plan.grid.shape}")
+    for key, layer in run.layers.items():
+        layer.grid = parsed.grid if layer.grid.shape == parsed.grid.shape else layer.grid
+        layer.stream = parsed.images.index(key) if key in parsed.images else 0
+    run.plan, run.record.grid = Plan(run.plan.layers, parsed.grid), parsed.grid
+    for step, params in parsed.steps:
+        run.add(step, params)
+    return run.finish("Augmentd")[0]
+
+
+def invert(sample: Mapping[Any, Any], record: str | dict[str, Any]) -> dict[Hashable, Any]:
+    """Undoes the record's geometry, for those of its keys that the sample holds. Intensity changes stay."""
+    parsed, result = Record.parse(record), dict(sample)
+    for key in _recorded_keys(sample, parsed):
+        entry = history.latest(result, key)
+        result[key] = _undo(key, sample[key], parsed, {})
+        if "record" in entry.get(TraceKeys.EXTRA_INFO, ()):
+            history.pop(result, key)
+    return result
+
+
+def undo_latest(data: Mapping[Any, Any], keys: Sequence[Key], class_name: str) -> dict[Hashable, Any]:
+    result = dict(data)
+    for key in keys:
+        details = history.details_of(result, key, class_name)
+        result[key] = _undo(key, data[key], Record.parse(details["record"]), details)
+        history.pop(result, key)
+    return result
+
+
+def _recorded_keys(sample: Mapping[Any, Any], record: Record) -> list[Key]:
+    keys = present_keys(sample, record.images + record.labels, allow_missing=True)
+    if not keys:
+        raise InputError(f"the sample holds none of the record's keys, {record.images + record.labels}")
+    return keys
+
+
+def _undo(key: Key, value: Any, record: Record, details: Mapping[str, Any]) -> Any:
+    """`Invertd` passes a prediction under the key of the image or label that it was made from."""
+    route, label_fill = Route(record.grid), 0.0
+    for step, params in record.steps:
+        if step.is_geometric:
+            label_fill = label_fill if step.label_fill is None else step.label_fill
+            for move in step.moves(route.grid, **params):  # type: ignore[attr-defined]
+                route.add(move)
+    layer = to_layer(key, value, is_label=True)
+    if not route.moves:
+        return like(value, layer.array, route.origin)
+    if layer.grid.shape != route.grid.shape:
+        raise InputError(f"cannot invert {key!r} of shape {layer.grid.shape}: the transform gave {route.grid.shape}")
+
+    back, is_label = route.inverse(), key in record.labels
+    holds_scores = layer.channels > 1 and (is_label or layer.channels != details.get("channels", layer.channels))
+    holds_classes = not holds_scores and (is_label or _is_predicted_map(layer, details))
+    layer.is_label = holds_classes
+    is_mask = layer.dtype.kind == "b"
+    # What was never seen is background to a prediction, and air to a CT.
+    fill = label_fill if is_label and holds_classes else 0 if is_mask else min(layer.extremes[0], 0)
+    layer.follow(back, fill, nearest=is_label or is_mask or details.get("mode") == "nearest")
+    array = layer.array
+    if holds_scores and back.swaps:
+        if np.max(back.swaps) >= layer.channels:
+            raise InputError(f"swap_labels: {key!r} has {layer.channels} channels, too few for {back.swaps}")
+        order = np.arange(layer.channels)
+        swap_values(order, back.swaps[::-1])
+        array = array[order.tolist()]
+    return like(value, array, back.origin)
+
+
+def _is_predicted_map(layer: Layer, details: Mapping[str, Any]) -> bool:
+    """Under an image's key: whole numbers, in one channel, that are not the image which the transform gave."""
+    if not details.get("digest") or layer.channels > 1 or _digest(layer.array) == details["digest"]:
+        return False
+    return bool((layer.array % 1 == 0).all())
+
+
+def _digest(array: Array) -> int:
+    on_host = array if isinstance(array, np.ndarray) else array.cpu().numpy()
+    return 1 + zlib.crc32(np.ascontiguousarray(on_host, np.float32).data)

@@ -1,0 +1,28 @@
+"""A fresh generator for each call, which differs between workers, epochs and ranks."""
+
+import os
+
+import numpy as np
+import torch
+
+
+def initial_seed() -> int:
+    """From torch's generator, so that `torch.manual_seed` and MONAI's `set_determinism` both repeat a run."""
+    return int(torch.randint(2**32, (), device="cpu"))
+
+
+def distributed_rank(default: int) -> int:
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        return torch.distributed.get_rank()
+    rank = os.environ.get("RANK", "")
+    return int(rank) if rank.isdigit() else default
+
+
+def generator_for_call(state: np.random.RandomState, rank: int) -> np.random.Generator:
+    """torch's loader hands every worker of every epoch the same `state`; only the worker's own seed differs.
+
+    It is mixed in at each call, not once, because MONAI may reseed `state` at any time.
+    """
+    worker = torch.utils.data.get_worker_info()
+    entropy = int(state.random_sample() * 2**53) | (worker.seed % 2**64 if worker else 0) << 64 | rank << 128
+    return np.random.Generator(np.random.PCG64(entropy))

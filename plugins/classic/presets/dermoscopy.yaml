@@ -1,0 +1,15 @@
+version: 1
+description: Dermoscopy and skin close-ups, which have no upright. Colour is diagnostic, so it changes little.
+steps:
+  - mirror: {prob: 0.5}
+  - rotation: {degrees: 180, prob: 0.8}
+  - scaling: {factor: [0.9, 1.25], prob: 0.7}
+  - shear: {amount: 0.08, prob: 0.2}
+  - one_of:
+      - blur: {sigma: [0.4, 1.0], prob: 0.3}
+      - sharpen: {radius: [1, 2], amount: [0.25, 0.8], prob: 0.3}
+  - hue_saturation: {hue: 5, saturation: [0.85, 1.15], prob: 0.6}
+  - brightness: {shift: 0.07, prob: 0.5}
+  - contrast: {factor: [0.85, 1.15], prob: 0.5}
+  - gamma: {gamma: [0.8, 1.25], prob: 0.4}
+  - noise: {std: [0, 0.012], prob: 0.2}
