@@ -1,0 +1,27 @@
+"""The `medaug` command. Each subcommand imports its job only when it runs, so that help appears at once."""
+
+import sys
+
+import typer
+
+from ..errors import InputError, PluginError
+from . import augment, demo, listing, preview
+
+app = typer.Typer(
+    help="Augment 2D and 3D medical images together with their labels.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # rich would double the time that --help takes
+    pretty_exceptions_enable=False,
+)
+app.command("demo")(demo.command)
+app.command("list")(listing.command)
+app.command("preview")(preview.command)
+app.command("augment")(augment.command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="medaug")
+    except (InputError, PluginError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -104,10 +104,12 @@ class Grid:
         """Indices without repeats. None stands for all the long axes."""
         return self.long_axes if axes is None else list(dict.fromkeys(map(self.axis, axes)))
 
-    def distance_to(self, other: "Grid") -> float:
-        """An upper bound on how far apart the two grids put one voxel, in voxels of the finest axis."""
+    def coincides(self, other: "Grid") -> bool:
+        """Whether both put every voxel in one place, give or take the rounding in different tools' headers."""
+        if self.shape != other.shape:
+            return False
         apart = np.abs(self.world - other.world) @ np.append(2 * self.centre, 1)
-        return float(np.linalg.norm(apart)) / self.millimetres(1, "voxels")
+        return float(np.linalg.norm(apart)) < self.millimetres(0.25, "voxels")
 
     def cropped(self, start: Sequence[int], shape: Sequence[int]) -> "Grid":
         return Grid(tuple(shape), None if self.affine is None else moved_origin(self.affine, start))

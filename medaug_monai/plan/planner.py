@@ -17,8 +17,8 @@ _FOREGROUND_TRIES = 16  # earlier moves may have pushed a labelled voxel out of 
 class Plan:
     """Neighbouring moves become one resample of every layer. The layers fuse their own point-wise operations."""
 
-    def __init__(self, layers: Sequence[Layer], grid: Grid) -> None:
-        self.layers = layers
+    def __init__(self, layers: Sequence[Layer], grid: Grid, nearest: bool = False) -> None:
+        self.layers, self._nearest = layers, nearest
         self.origin = np.zeros(grid.ndim)  # where crops have put the first voxel
         self.swapped = False  # whether any label values have traded places
         self._route = Route(grid)
@@ -43,7 +43,7 @@ class Plan:
         for layer in self.layers:
             if self._route.moves or layer.lead is not None:
                 route = self._route if self._route.moves else Route(layer.grid)
-                layer.follow(route, (label_fill or 0) if layer.is_label else fill)
+                layer.follow(route, (label_fill or 0) if layer.is_label else fill, self._nearest)
         if self._route.moves:
             self.origin = self.origin + self._route.origin
             self.swapped |= bool(self._route.swaps)

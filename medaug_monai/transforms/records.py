@@ -10,7 +10,9 @@ import torch
 
 from ..errors import InputError
 from ..plan.grid import Grid
+from ..plan.route import Route
 from ..registry import installed
+from .arguments import argument_types
 from .roles import Key
 
 if TYPE_CHECKING:
@@ -43,6 +45,14 @@ def name_of(cls: type) -> str:
     return next(names, cls.__name__)
 
 
+def describe(step: "Step") -> dict[str, Any]:
+    """A step as a recipe entry with every argument spelt out, so that equal recipes compare equal."""
+    arguments = {name: getattr(step, name) for name in argument_types(type(step)) if name != "recipe"}
+    if "steps" in arguments:
+        arguments["steps"] = [describe(inner) for inner in arguments["steps"]]
+    return json.loads(encode({name_of(type(step)): {name: a for name, a in arguments.items() if a is not None}}))
+
+
 @lru_cache(maxsize=256)
 def _rebuilt(cls: type["Step"], arguments: str) -> "Step":
     with torch.random.fork_rng(devices=[]):  # a new step takes its seed from torch; a replay must not disturb that
@@ -56,10 +66,20 @@ def _class_named(name: str) -> type["Step"]:
 
 @dataclass
 class Record:
+    transform: str  # the class that was called
     images: list[Key]
     labels: list[Key]
     grid: Grid  # before the first step
     steps: list[tuple["Step", "Params"]]
+
+    def route(self) -> Route:
+        """All the geometry, as if no intensity step had stood between."""
+        route = Route(self.grid)
+        for step, params in self.steps:
+            if step.is_geometric:
+                for move in step.moves(route.grid, **params):  # type: ignore[attr-defined]
+                    route.add(move)
+        return route
 
     def to_json(self) -> str:
         steps = [
@@ -67,7 +87,8 @@ class Record:
             for step, params in self.steps
         ]
         grid = {"shape": self.grid.shape, "affine": self.grid.affine}
-        return encode({"version": VERSION, "images": self.images, "labels": self.labels, **grid, "steps": steps})
+        keys = {"images": self.images, "labels": self.labels}
+        return encode({"version": VERSION, "transform": self.transform, **keys, **grid, "steps": steps})
 
     @classmethod
     def parse(cls, record: str | bytes | dict[str, Any]) -> "Record":
@@ -79,6 +100,7 @@ class Record:
                 (_rebuilt(_class_named(step["name"]), encode(step["arguments"])), step["drawn"])
                 for step in fields["steps"]
             ]
-            return cls(fields["images"], fields["labels"], Grid.of(fields["shape"], fields["affine"]), steps)
+            grid = Grid.of(fields["shape"], fields["affine"])
+            return cls(fields["transform"], fields["images"], fields["labels"], grid, steps)
         except (json.JSONDecodeError, KeyError, TypeError) as error:
             raise InputError(f"this is not a record of one sample: {error!r}") from error

@@ -5,13 +5,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from monai.data import get_track_meta
 from monai.utils import TraceKeys
 
 from ..errors import InputError
 from ..kernels import Array
 from ..plan.layer import Layer, swap_values
 from ..plan.planner import Plan
-from ..plan.route import Route
 from . import history
 from .records import Record
 from .roles import Key
@@ -24,13 +24,15 @@ if TYPE_CHECKING:
 class Run:
     """One call, from unwrapping the sample to writing its history."""
 
-    def __init__(self, data: Mapping[Any, Any], keys: Sequence[Key], labels: Sequence[Key], one_grid: bool) -> None:
+    def __init__(
+        self, name: str, data: Mapping[Any, Any], keys: Sequence[Key], labels: Sequence[Key], one_grid: bool
+    ) -> None:
         self._data = data
         self.layers = {key: to_layer(key, data[key], key in labels) for key in keys}
         layers = list(self.layers.values())
         self.plan = Plan(layers, shared_grid(layers, must_agree=one_grid))
         images = [key for key in keys if key not in labels]
-        self.record = Record(images, [key for key in keys if key in labels], self.plan.grid, [])
+        self.record = Record(name, images, [key for key in keys if key in labels], self.plan.grid, [])
         for stream, key in enumerate(images):
             self.layers[key].stream = stream
 
@@ -38,16 +40,16 @@ class Run:
         self.record.steps.append((step, params))
         step.contribute(self.plan, params)
 
-    def finish(self, traced_as: str | None) -> tuple[dict[Hashable, Any], str]:
+    def finish(self, traced: bool) -> tuple[dict[Hashable, Any], str]:
         self.plan.settle()
         result, record = dict(self._data), self.record.to_json()
         for key, layer in self.layers.items():
             result[key] = like(self._data[key], layer.array, self.plan.origin)
-            if traced_as:
+            if traced:
                 # Invertd rewrites `mode` to "nearest" by default. The record is text so that it can rewrite no more.
                 details = {"record": record, "mode": "nearest" if layer.is_label else "bilinear"}
                 details |= {"channels": layer.channels, "digest": _digest(layer.array) if self.plan.swapped else 0}
-                history.push(result, key, traced_as, self.record.grid.shape, details)
+                history.push(result, key, self.record.transform, self.record.grid.shape, details)
         return result, record
 
 
@@ -58,7 +60,7 @@ def replay(sample: Mapping[Any, Any], record: str | dict[str, Any]) -> dict[Hash
     """
     parsed = Record.parse(record)
     keys = _recorded_keys(sample, parsed)
-    run = Run(sample, keys, parsed.labels, any(step.is_geometric for step, _ in parsed.steps))
+    run = Run(parsed.transform, sample, keys, parsed.labels, any(step.is_geometric for step, _ in parsed.steps))
     if run.plan.grid.shape != parsed.grid.shape:
         raise InputError(f"the record is for a sample of shape {parsed.grid.shape}, not {run.plan.grid.shape}")
     for key, layer in run.layers.items():
@@ -67,7 +69,7 @@ def replay(sample: Mapping[Any, Any], record: str | dict[str, Any]) -> dict[Hash
     run.plan, run.record.grid = Plan(run.plan.layers, parsed.grid), parsed.grid
     for step, params in parsed.steps:
         run.add(step, params)
-    return run.finish("Augmentd")[0]
+    return run.finish(get_track_meta())[0]
 
 
 def invert(sample: Mapping[Any, Any], record: str | dict[str, Any]) -> dict[Hashable, Any]:
@@ -90,6 +92,19 @@ def undo_latest(data: Mapping[Any, Any], keys: Sequence[Key], class_name: str) -
     return result
 
 
+def follow_geometry(array: np.ndarray, record: Record, is_label: bool) -> np.ndarray:
+    """Moves something that lies on the sample's grid, such as an alpha channel. No fill or label swap applies to it."""
+    layer = Layer("", array, record.grid, is_label=False)
+    plan = Plan([layer], record.grid, nearest=is_label)
+    for step, params in record.steps:
+        if step.is_geometric:
+            plan.move(step.moves(plan.grid, **params), fill=0 if is_label else None)  # type: ignore[attr-defined]
+        else:
+            plan.settle()
+    plan.settle()
+    return layer.array
+
+
 def _recorded_keys(sample: Mapping[Any, Any], record: Record) -> list[Key]:
     keys = present_keys(sample, record.images + record.labels, allow_missing=True)
     if not keys:
@@ -99,12 +114,9 @@ def _recorded_keys(sample: Mapping[Any, Any], record: Record) -> list[Key]:
 
 def _undo(key: Key, value: Any, record: Record, details: Mapping[str, Any]) -> Any:
     """`Invertd` passes a prediction under the key of the image or label that it was made from."""
-    route, label_fill = Route(record.grid), 0.0
-    for step, params in record.steps:
-        if step.is_geometric:
-            label_fill = label_fill if step.label_fill is None else step.label_fill
-            for move in step.moves(route.grid, **params):  # type: ignore[attr-defined]
-                route.add(move)
+    route = record.route()
+    label_fills = [step.label_fill for step, _ in record.steps if step.label_fill is not None]
+    label_fill = label_fills[-1] if label_fills else 0
     layer = to_layer(key, value, is_label=True)
     if not route.moves:
         return like(value, layer.array, route.origin)

@@ -136,11 +136,11 @@ class Step(Randomizable, MapTransform, InvertibleTransform, LazyTrait):
         keys = present_keys(data, self.keys, self.allow_missing_keys)
         if not keys:
             return dict(data)
-        run = running.Run(data, keys, self.labels, self.is_geometric)
+        run = running.Run(type(self).__name__, data, keys, self.labels, self.is_geometric)
         for step, params in self.draw(rng, run.plan):
             # Through JSON first, so that a replay sees the very same values.
             run.add(step, json.loads(records.encode(params)))
-        result, record = run.finish(type(self).__name__ if get_track_meta() and self.tracing else None)
+        result, record = run.finish(get_track_meta() and self.tracing)
         if self.record_key is not None:
             result[self.record_key] = record
         return result

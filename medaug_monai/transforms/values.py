@@ -15,8 +15,6 @@ from ..plan.grid import Grid, Matrix, moved_origin
 from ..plan.layer import Layer
 from .roles import Key
 
-_SAME_GRID = 0.25  # voxels; headers written by different tools round differently
-
 
 def _bare_array(key: Key, value: Any, is_label: bool) -> Array:
     """An ndarray for anything on the CPU, in a dtype that the kernels take."""
@@ -77,7 +75,7 @@ def shared_grid(layers: Sequence[Layer], must_agree: bool) -> Grid:
         same_shape, affine = layer.grid.shape == first.grid.shape, layer.grid.affine
         if same_shape and (affine is None or (layer.is_label and np.array_equal(affine, np.eye(len(affine))))):
             layer.grid = first.grid
-        elif must_agree and not (same_shape and first.grid.distance_to(layer.grid) < _SAME_GRID):
+        elif must_agree and not first.grid.coincides(layer.grid):
             raise InputError(
                 f"{first.name!r} {first.grid.shape} and {layer.name!r} {layer.grid.shape} are on different grids"
                 f"{': their affines differ' if same_shape else ''}; resample one first, as ResampleToMatchd does"

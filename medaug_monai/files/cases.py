@@ -1,0 +1,68 @@
+"""What a command's IMAGES and --labels stand for: images, each with its label."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from . import datalists
+from .finding import find_scans
+from .pairing import pair, separate
+from .scan import Source
+
+Location = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Case:
+    image: Source
+    label: Source | None = None
+    fov: Source | None = None
+    group: Any = None
+
+
+def _is_datalist(location: Location) -> bool:
+    return Path(location).suffix.lower() in datalists.SUFFIXES
+
+
+def _listed_scan(datalist: Path, written: str | None) -> Source | None:
+    if not written:
+        return None
+    written = written.replace("\\", "/")
+    path = datalist.parent / Path(written).expanduser()
+    scan, *others = find_scans(path)
+    if others:
+        raise InputError(f"{datalist}: {written} holds {len(others) + 1} scans, where an entry takes one")
+    # Folders above the list's own say where the data was kept, and may say whose it is.
+    name = Path(os.path.relpath(path, datalist.parent)).as_posix()
+    return replace(scan, name="/".join(name.split("/")[-2:]) if name.startswith("../") else name)
+
+
+def _listed_cases(datalist: Path) -> list[Case]:
+    cases = []
+    for entry in datalists.read_datalist(datalist, "training"):
+        image, label, fov = (_listed_scan(datalist, entry.get(column)) for column in ("image", "label", "fov"))
+        assert image is not None
+        cases.append(Case(image, label, fov, entry.get("group")))
+    unlabelled = [case for case in cases if case.label is None]
+    if 0 < len(unlabelled) < len(cases):
+        raise InputError(f"{datalist}: {unlabelled[0].image} has no label, but other entries do")
+    return cases
+
+
+def find_cases(images: Location, labels: Location | None = None) -> list[Case]:
+    """Of a datalist, only the training section: augmented test images would leak into training."""
+    cases = _listed_cases(Path(images).expanduser()) if _is_datalist(images) else list(map(Case, find_scans(images)))
+    if labels is None:
+        return cases
+    if cases[0].label is not None:
+        raise InputError(f"{images} already lists labels, so leave out --labels")
+    if _is_datalist(labels):
+        found = [case.label or case.image for case in _listed_cases(Path(labels).expanduser())]
+    else:
+        found = find_scans(labels)
+    sources, found = separate([case.image for case in cases], found)
+    named_directly = len(sources) == 1 and Path(labels).expanduser().is_file() and not _is_datalist(labels)
+    label_of = dict(zip(sources, found if named_directly else pair(sources, found), strict=True))
+    return [replace(case, label=label_of[case.image]) for case in cases if case.image in label_of]

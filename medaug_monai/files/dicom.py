@@ -1,0 +1,74 @@
+"""DICOM files and series. They come out as NIfTI, so none of their tags is ever written."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from ..errors import InputError
+from .itk import LPS_TO_RAS, channel_first, ras_affine
+from .nifti import NiftiEncoder
+from .scan import Scan
+
+_SERIES, _POSITION, _ORIENTATION = "0020|000e", "0020|0032", "0020|0037"
+_UNEVEN = 0.05  # of the gap between slices
+
+
+def has_dicom_preamble(path: Path) -> bool:
+    """Exports often have no suffix. DICOMDIR has the preamble too, but is only an index."""
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM" and path.name.upper() != "DICOMDIR"
+
+
+def _reader(path: Path) -> sitk.ImageFileReader:
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO("GDCMImageIO")
+    reader.SetFileName(str(path))
+    return reader
+
+
+def group_series(files: Iterable[Path]) -> list[tuple[Path, ...]]:
+    """The slices of each volume together. A radiograph, or a file that does not open, stands alone."""
+    groups: dict[object, list[Path]] = defaultdict(list)
+    for path in files:
+        reader = _reader(path)
+        try:
+            reader.ReadImageInformation()
+        except RuntimeError:  # reading it will report it by name
+            groups[path].append(path)
+            continue
+        if reader.GetSize()[2] == 1 and all(map(reader.HasMetaDataKey, (_SERIES, _POSITION, _ORIENTATION))):
+            # A localiser shares its series with the volume, but not its direction.
+            groups[reader.GetMetaData(_SERIES), tuple(np.round(reader.GetDirection(), 2))].append(path)
+        else:
+            groups[path].append(path)
+    return [tuple(group) for group in groups.values()]
+
+
+def read_dicom(files: tuple[Path, ...]) -> Scan:
+    """In order of position, with the rescale applied. ITK's series reader would hide a missing slice or a tilt."""
+    slices = [_reader(path).Execute() for path in files]
+    normal = np.reshape(slices[0].GetDirection(), (3, 3))[:, 2]
+    slices.sort(key=lambda image: normal @ image.GetOrigin())
+    affine = ras_affine(slices[0])
+    if len({image.GetSize() for image in slices}) > 1:
+        raise InputError("its slices differ in size")
+    if len(slices) > 1:
+        affine[:3, 2] = LPS_TO_RAS[:3, :3] @ _even_step(np.array([image.GetOrigin() for image in slices]))
+    array = np.concatenate([channel_first(image).T for image in slices]).T
+    array = np.ascontiguousarray(array[..., 0] if array.shape[3] == 1 else array)
+    array = array.astype(np.float32) if array.dtype == np.float64 else array  # a fractional rescale of 16 bits
+    return Scan(array, affine, NiftiEncoder.for_grid(array.shape, array.dtype, affine))
+
+
+def _even_step(positions: np.ndarray) -> np.ndarray:
+    step = (positions[-1] - positions[0]) / (len(positions) - 1)
+    gaps = np.diff(positions, axis=0)
+    lengths = np.linalg.norm(gaps, axis=1)
+    if lengths.min() < 1e-3:
+        raise InputError("two of its slices share a position: it holds a copy, or several echoes or time points")
+    if np.linalg.norm(gaps - step, axis=1).max() > _UNEVEN * np.linalg.norm(step):
+        raise InputError(f"its slices are {lengths.min():.3g} to {lengths.max():.3g} mm apart; is one missing?")
+    return step

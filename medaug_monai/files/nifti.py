@@ -1,0 +1,93 @@
+"""NIfTI 1 and 2. A fourth axis is the channels."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nibabel
+import numpy as np
+from isal import igzip
+from nibabel.volumeutils import array_to_file
+
+from ..errors import InputError
+from .scan import Scan
+
+# Numbers only. The description, the other text fields and the extensions can all name the patient.
+_KEPT_FIELDS = (
+    *("pixdim", "xyzt_units", "dim_info", "intent_code", "qform_code", "sform_code", "srow_x", "srow_y", "srow_z"),
+    *("quatern_b", "quatern_c", "quatern_d", "qoffset_x", "qoffset_y", "qoffset_z"),
+)
+_RGB = np.dtype([("R", "u1"), ("G", "u1"), ("B", "u1")])
+
+
+@dataclass(frozen=True)
+class NiftiEncoder:
+    suffix: str
+    header: Any
+    slope: float = 1.0
+    intercept: float = 0.0
+
+    @classmethod
+    def for_grid(cls, shape: tuple[int, ...], dtype: np.dtype, affine: np.ndarray) -> "NiftiEncoder":
+        """For a scanner's channel-first array that had no NIfTI header."""
+        header = nibabel.Nifti1Header()
+        header.set_data_shape(shape[1:] if shape[0] == 1 else (*shape[1:], 1)[:3] + shape[:1])
+        header.set_data_dtype(dtype)
+        header.set_qform(affine, code="scanner")
+        header.set_sform(affine, code="scanner")
+        header.set_xyzt_units("mm")
+        return cls(".nii.gz", header)
+
+    def _header_for(self, scan: Scan) -> Any:
+        header, old = self.header.copy(), self.header.get_best_affine()
+        axes = scan.array.ndim - 1
+        header.set_data_shape(scan.array.shape[1:] + self.header.get_data_shape()[axes:])
+        header["pixdim"] = self.header["pixdim"]
+        header.set_slope_inter(self.slope, self.intercept)
+        # A patch only moves the origin. The two forms may differ, so each moves by the same number of voxels.
+        start = np.linalg.solve(old, scan.affine)[:, 3].round()  # type: ignore[arg-type]
+        if start[:3].any():
+            if not (header["qform_code"] or header["sform_code"]):
+                header.set_sform(old, code="aligned")
+            header["qoffset_x"], header["qoffset_y"], header["qoffset_z"] = (header.get_qform() @ start)[:3]
+            header["srow_x"][3], header["srow_y"][3], header["srow_z"][3] = (header.get_sform() @ start)[:3]
+        return header
+
+    def encode(self, scan: Scan) -> bytes:
+        header, stream = self._header_for(scan), io.BytesIO()
+        header.write_to(stream)
+        voxels, dtype = np.moveaxis(scan.array, 0, -1), header.get_data_dtype()
+        if dtype == _RGB:
+            voxels = np.ascontiguousarray(voxels).view(_RGB)
+        array_to_file(voxels, stream, dtype, header.get_data_offset(), self.intercept, self.slope)
+        # ISA-L deflates several times faster than zlib; a fixed time makes equal runs give equal bytes.
+        return igzip.compress(stream.getbuffer(), 1, mtime=0) if self.suffix.endswith(".gz") else stream.getvalue()
+
+
+def read_nifti(path: Path, suffix: str) -> Scan:
+    content = path.read_bytes()
+    content = igzip.decompress(content) if suffix.endswith(".gz") else content
+    is_second_version = nibabel.Nifti2Header.may_contain_header(content[:540])
+    image: Any = (nibabel.Nifti2Image if is_second_version else nibabel.Nifti1Image).from_bytes(content)
+    slope, intercept = float(image.dataobj.slope), float(image.dataobj.inter)
+    voxels = np.asarray(image.dataobj) if (slope, intercept) == (1, 0) else image.get_fdata(dtype=_scaled_type(image))
+    if voxels.ndim < 2 or sum(size > 1 for size in voxels.shape[3:]) > 1:
+        raise InputError(f"its shape {voxels.shape} is not a 2D or 3D image with channels")
+
+    header = type(image.header)()
+    header.set_data_shape(voxels.shape)
+    header.set_data_dtype(image.get_data_dtype().newbyteorder("="))
+    for field in _KEPT_FIELDS:
+        header[field] = image.header[field]
+    if voxels.dtype == _RGB:
+        voxels = np.stack([voxels[colour] for colour in "RGB"], axis=-1).reshape(*voxels.shape[:3], 3)
+    else:
+        voxels = voxels.reshape(*voxels.shape[:3], -1)
+    array = np.ascontiguousarray(np.moveaxis(voxels, -1, 0), voxels.dtype.newbyteorder("="))
+    return Scan(array, header.get_best_affine(), NiftiEncoder(suffix, header, slope, intercept))
+
+
+def _scaled_type(image: Any) -> np.dtype:
+    """The narrowest float from which every stored value can be recovered."""
+    return np.promote_types(image.get_data_dtype(), np.float32)

@@ -1,0 +1,96 @@
+"""An output folder. Files appear whole, and nothing that someone else wrote or edited is ever replaced."""
+
+import hashlib
+import json
+import uuid
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+
+VERSION = 1
+_JOB_FILE = ".medaug.json"
+_MANIFEST, _DATALIST = "manifest.jsonl", "dataset.json"
+
+
+def is_output_folder(path: Path) -> bool:
+    return (path / _JOB_FILE).is_file()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """The same job gives the same bytes, so a file that already holds them is done, and any other is not ours."""
+    if not (path.exists() or path.is_symlink()):
+        write_whole(path, content)
+    elif not path.is_file() or path.read_bytes() != content:
+        raise InputError(f"{path} already exists with other content, and was left as it is")
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+class OutputFolder:
+    """Holds the samples of one `job`: its recipe and seed. Running the job again adds what is missing."""
+
+    def __init__(self, path: Path, job: dict[str, Any]) -> None:
+        self.path, self._job = path, json.loads(json.dumps(job))
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path} is a file, and the output needs a folder")
+        self._digests: list[str] = self._earlier_digests() if is_output_folder(path) else []
+        for index in (path / _MANIFEST, path / _DATALIST):
+            if index.exists() and _digest(index.read_bytes()) not in self._digests:
+                raise InputError(f"{index} was written or edited by someone else; choose another output folder")
+        lines = (path / _MANIFEST).read_bytes().splitlines() if (path / _MANIFEST).exists() else []
+        self._entries = {entry["image"]: entry for entry in map(json.loads, lines)}
+        self._claimed = is_output_folder(path)
+
+    def _earlier_digests(self) -> list[str]:
+        try:
+            earlier = json.loads((self.path / _JOB_FILE).read_bytes())
+            same_job = (earlier["version"], earlier["job"]) == (VERSION, self._job)
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{self.path / _JOB_FILE} is damaged; choose another output folder") from error
+        if not same_job:
+            raise InputError(f"{self.path} holds samples of another recipe or seed; choose another output folder")
+        return earlier["indexes"]
+
+    def _write_job(self) -> None:
+        job = {"version": VERSION, "job": self._job, "indexes": self._digests}
+        write_whole(self.path / _JOB_FILE, json.dumps(job).encode())
+
+    def add(self, files: dict[str, tuple[str, bytes]], details: dict[str, Any]) -> None:
+        """One sample: for each role, such as `image`, a path below the folder and its content."""
+        if not self._claimed:  # not before, so that a job which wrote nothing leaves the folder free
+            self._write_job()
+            self._claimed = True
+        for name, content in reversed(files.values()):  # the image last, so that it never appears without its label
+            write_new(self.path / name, content)
+        names = {role: name for role, (name, _) in files.items()}
+        self._entries[names["image"]] = {"version": VERSION, "image": None, "label": None} | names | details
+
+    def write_indexes(self) -> None:
+        entries = [self._entries[name] for name in sorted(self._entries)]
+        if not entries:
+            return
+        columns = "image", "label", "fov", "group"
+        training = [{column: entry[column] for column in columns if entry.get(column) is not None} for entry in entries]
+        datalist = {"description": "Augmented by medaug-monai", "numTraining": len(training), "training": training}
+        indexes = {
+            _MANIFEST: "".join(json.dumps(entry) + "\n" for entry in entries).encode(),
+            _DATALIST: json.dumps(datalist, indent=1).encode(),
+        }
+        # Digests first: after a kill in between, the old and the new indexes are both known as ours.
+        self._digests = sorted({*self._digests, *map(_digest, indexes.values())})
+        self._write_job()
+        for name, content in indexes.items():
+            write_whole(self.path / name, content)

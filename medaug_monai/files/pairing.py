@@ -1,0 +1,82 @@
+"""Matches each image with its label by name, and never guesses."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from ..errors import InputError
+from .reading import split_suffix
+from .scan import Source
+
+# Words that say what a file is, not whose it is.
+_LABEL_WORD = re.compile(r"(labels?(tr|ts)?|masks?|[a-z]*seg|segmentations?|gt|manual\d?|annotations?|1stho|2ndho)")
+_IMAGE_WORD = re.compile(r"(images?(tr|ts)?|imgs?|imaging|volumes?)")
+_IMAGE_ENDING = ("0000", "training", "test")  # nnU-Net's first channel; DRIVE
+_SHOWN = 5
+
+Words = tuple[str, ...]
+
+
+def _words(name: str) -> list[str]:
+    name = unicodedata.normalize("NFC", name).casefold()
+    return [word for word in re.split(r"[\W_]+|(?:(?<=image)|(?<=img)|(?<=label)|(?<=mask))(?=\d)", name) if word]
+
+
+def _identity(name: str) -> Words:
+    return tuple(word for word in _words(name) if not (_LABEL_WORD.fullmatch(word) or _IMAGE_WORD.fullmatch(word)))
+
+
+def _stem(source: Source) -> str:
+    return split_suffix(source.name)[0]
+
+
+def _folder(source: Source) -> Words:
+    return _identity(source.name.rpartition("/")[0])
+
+
+def separate(images: list[Source], labels: list[Source]) -> tuple[list[Source], list[Source]]:
+    """Where the two sets overlap, as in one folder of both, each file keeps a single role."""
+    label_files = {label.files[0].resolve() for label in labels}
+    only_images = [image for image in images if image.files[0].resolve() not in label_files]
+    if only_images:
+        return only_images, labels
+    named_labels = [label for label in labels if any(map(_LABEL_WORD.fullmatch, _words(_stem(label))))]
+    label_files = {label.files[0].resolve() for label in named_labels}
+    only_images = [image for image in images if image.files[0].resolve() not in label_files]
+    if not (only_images and named_labels):
+        raise InputError("the images and --labels are the same files, and their names do not tell which are labels")
+    return only_images, named_labels
+
+
+def pair(images: Sequence[Source], labels: Sequence[Source]) -> list[Source]:
+    """The label of each image: the one whose path is the same, but for letter case, suffix and words like `mask`.
+
+    An image that is alone in its folder may also take a label there that has no name of its own, like `mask.nii`.
+    """
+    by_identity = defaultdict(list)
+    for label in labels:
+        by_identity[_identity(_stem(label))].append(label)
+    per_folder = Counter(map(_folder, images))
+    problems, chosen = [], []
+    owners: dict[Source, Source] = {}
+    for image in images:
+        identity = _identity(_stem(image))
+        tries = [identity, identity[:-1]] if identity[-1:] and identity[-1] in _IMAGE_ENDING else [identity]
+        tries += [_folder(image)] if per_folder[_folder(image)] == 1 else []
+        found = next((by_identity[words] for words in tries if by_identity.get(words)), [])
+        if not found:
+            problems.append(
+                f"{image} has no label: looked for {_stem(image)!r} with any suffix, and with or without words "
+                f"such as label, mask or seg, among {len(labels)} files like {labels[0].name}"
+            )
+        elif len(found) > 1:
+            problems.append(f"{image} has several possible labels: {', '.join(label.name for label in found)}")
+        elif (owner := owners.setdefault(found[0], image)) is not image:
+            problems.append(f"{found[0]} could be the label of {owner.name} or of {image.name}")
+        chosen += found
+    if problems:
+        more = [f"and {len(problems) - _SHOWN} more"] if len(problems) > _SHOWN else []
+        advice = "Narrow the files with a quoted glob, or list the pairs in a datalist."
+        raise InputError("\n".join([*problems[:_SHOWN], *more, advice]))
+    return chosen

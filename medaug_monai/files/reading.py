@@ -1,0 +1,70 @@
+"""Opens a scan of any supported format, and checks that a label really belongs to its image."""
+
+from dataclasses import replace
+from pathlib import PurePath
+
+import numpy as np
+
+from ..errors import InputError
+from ..plan.grid import Grid
+from .dicom import read_dicom
+from .itk import read_itk
+from .nifti import read_nifti
+from .pictures import read_picture, turned_upright
+from .scan import Encoder, Scan, Source
+
+_NIFTI = (".nii.gz", ".nii")
+_ITK = (".nrrd", ".nhdr", ".mha", ".mhd")
+_PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".bmp", ".webp")
+DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
+SUFFIXES = _NIFTI + _ITK + _PICTURES + DICOM_SUFFIXES
+
+
+def split_suffix(name: str | PurePath) -> tuple[str, str]:
+    """The name without its format's suffix, and that suffix in lower case: empty if it has none that we know."""
+    name = str(name)
+    suffix = next((suffix for suffix in SUFFIXES if name.lower().endswith(suffix)), "")
+    return name[: len(name) - len(suffix)], suffix
+
+
+def read(source: Source, is_label: bool = False) -> Scan:
+    path = source.files[0]
+    suffix = split_suffix(path)[1]
+    try:
+        if source.is_dicom:
+            return read_dicom(source.files)
+        if suffix in _NIFTI:
+            return read_nifti(path, suffix)
+        return read_itk(path, suffix) if suffix in _ITK else read_picture(path, suffix, is_label)
+    except Exception as error:  # each library has its own errors for a damaged file
+        cause = str(error).strip().splitlines()[-1:] or [type(error).__name__]
+        raise InputError(f"cannot read {source}: {cause[0]}") from error
+
+
+def read_mask(source: Source, image: Scan, image_source: Source) -> Scan:
+    """A label or field of view, which must lie on the image's grid."""
+    mask, shape = read(source, is_label=True), image.array.shape[1:]
+    if image.exif_orientation in range(2, 9) and mask.exif_orientation == 1:
+        if image.exif_orientation < 5 or shape[0] == shape[1]:
+            raise InputError(
+                f"{image_source} has an EXIF rotation and {source} has none, so the mask could lie either way up; "
+                "save the image upright, or without its EXIF data"
+            )
+        if mask.array.shape[1:] == shape[::-1]:  # drawn on the stored pixels
+            mask = turned_upright(mask, image.exif_orientation)
+    if mask.array.shape[1:] == (*shape, 1):  # as segmentation tools save the label of a 2D image
+        mask = replace(mask, array=mask.array[..., 0], encoder=_WithSliceAxis(mask.encoder))
+    if mask.array.shape[1:] != shape:
+        raise InputError(f"{image_source} is {shape} but {source} is {mask.array.shape[1:]}; resample one of them")
+    located = image.affine is not None and mask.affine is not None
+    if located and not Grid(shape, image.affine).coincides(Grid(shape, mask.affine)):
+        raise InputError(f"{image_source} and {source} lie differently in space; resample one onto the other")
+    return mask
+
+
+class _WithSliceAxis:
+    def __init__(self, encoder: Encoder) -> None:
+        self.suffix, self._encoder = encoder.suffix, encoder
+
+    def encode(self, scan: Scan) -> bytes:
+        return self._encoder.encode(replace(scan, array=scan.array[..., np.newaxis]))

@@ -1,0 +1,37 @@
+"""A file's voxels, with just enough of its header to write others like it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+
+class Encoder(Protocol):
+    """Writes in the source's format and dtype. It holds only named header fields, so no patient detail can pass."""
+
+    @property
+    def suffix(self) -> str: ...
+
+    def encode(self, scan: "Scan") -> bytes: ...
+
+
+@dataclass(frozen=True)
+class Scan:
+    array: np.ndarray  # channel-first; a picture's axis 0 is horizontal, as in MONAI's loader
+    affine: np.ndarray | None  # 4x4, to RAS millimetres; None for a picture
+    encoder: Encoder
+    alpha: np.ndarray | None = None  # follows the geometry, but no intensity step
+    exif_orientation: int = 1  # how the stored pixels were turned upright
+
+
+@dataclass(frozen=True)
+class Source:
+    """One scan on disk: a file, or the slices of a DICOM series."""
+
+    name: str  # its path below the folder that the user named, with forward slashes
+    files: tuple[Path, ...]
+    is_dicom: bool = False
+
+    def __str__(self) -> str:
+        return str(self.files[0]) if len(self.files) == 1 else f"the DICOM series {self.name} in {self.files[0].parent}"

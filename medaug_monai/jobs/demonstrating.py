@@ -1,0 +1,39 @@
+"""`medaug demo`."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+from skimage import data, filters
+
+from ..files.cases import Location
+from ..files.output import write_new
+from .augmenting import augment
+from .previewing import preview
+
+_COPIES = 8
+
+
+def retina(side: int = 512) -> tuple[np.ndarray, np.ndarray]:
+    """The fundus photograph that comes with scikit-image, and its larger vessels as a ridge filter finds them."""
+    image = np.asarray(Image.fromarray(data.retina()).resize((side, side), Image.Resampling.LANCZOS))
+    inside = ndimage.binary_erosion(image[..., 0] > 40, iterations=side // 40)
+    ridges = (
+        filters.sato(image[..., 1].astype(float), sigmas=np.array([1.5, 2.5]) * side / 512, mode="nearest") * inside
+    )
+    vessels = filters.apply_hysteresis_threshold(ridges, *np.percentile(ridges[inside], [94, 99]))
+    return image, vessels.astype(np.uint8) * 255
+
+
+def demo(out: Location = "medaug-demo") -> Path:
+    """Augments a retina and its vessel mask, with no download. Returns the contact sheet's path."""
+    folder = Path(out).expanduser()
+    image, label = folder / "source" / "retina.png", folder / "source" / "retina_mask.png"
+    for path, pixels in zip((image, label), retina(), strict=True):
+        stream = io.BytesIO()
+        Image.fromarray(pixels).save(stream, "PNG")
+        write_new(path, stream.getvalue())
+    augment(image, folder, "fundus", label, copies=_COPIES)
+    return preview(image, folder / "preview.png", "fundus", label, copies=_COPIES // 2)

@@ -1,0 +1,54 @@
+"""Augments a case as it was read from its files."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from monai.data import MetaTensor
+
+from ..errors import InputError
+from ..files.cases import Case
+from ..files.reading import read, read_mask
+from ..files.scan import Scan
+from ..plan.grid import moved_origin
+from ..transforms.augment import Augmentd
+from ..transforms.records import Record
+from ..transforms.running import follow_geometry
+
+
+def transform_for(recipe: Any) -> Augmentd:
+    return Augmentd(["image", "label"], recipe=recipe, allow_missing_keys=True, record_key="record")
+
+
+@dataclass(frozen=True)
+class Sample:
+    case: Case
+    scans: dict[str, Scan]  # "image", and "label" and "fov" where the case has them
+    record: str = ""
+
+    @classmethod
+    def read(cls, case: Case) -> "Sample":
+        image, masks = read(case.image), {"label": case.label, "fov": case.fov}
+        scans = {role: read_mask(source, image, case.image) for role, source in masks.items() if source}
+        return cls(case, {"image": image, **scans})
+
+    def augmented(self, transform: Augmentd, seed: int, copy: int) -> "Sample":
+        """The draw depends on the seed, the case's name and the copy's number, and on nothing else."""
+        entropy = hashlib.sha256(f"{seed}/{copy}/{self.case.image.name}".encode(errors="surrogateescape")).digest()
+        image = self.scans["image"]
+        data = {role: self.scans[role].array for role in transform.keys if role in self.scans}
+        if image.affine is not None:
+            data["image"] = MetaTensor(image.array, affine=image.affine)  # type: ignore[arg-type,assignment]
+        try:
+            result = transform.apply(data, np.random.default_rng(int.from_bytes(entropy)))
+        except InputError as error:
+            raise InputError(f"{self.case.image}: {error}") from error
+        record = Record.parse(result["record"])
+        origin, scans = record.route().origin, {}
+        for role, scan in self.scans.items():
+            array = np.asarray(result[role]) if role in data else follow_geometry(scan.array, record, is_label=True)
+            alpha = None if scan.alpha is None else follow_geometry(scan.alpha, record, is_label=False)
+            affine = None if scan.affine is None else moved_origin(scan.affine, origin)
+            scans[role] = replace(scan, array=array, alpha=alpha, affine=affine)
+        return Sample(self.case, scans, result["record"])
