@@ -32,6 +32,7 @@ class PictureEncoder:
     # A palette image is augmented as colours: each entry's colour, and the indices that it came with.
     colours: np.ndarray | None = None
     indices: np.ndarray | None = None
+    black: int = 0  # a palette label's black entry, which trades places with 0 while it is augmented
 
     def _to_indices(self, pixels: np.ndarray, colours: np.ndarray, indices: np.ndarray) -> np.ndarray:
         if np.array_equal(colours[indices], pixels):
@@ -46,7 +47,7 @@ class PictureEncoder:
         if self.colours is not None and self.indices is not None:
             pixels = self._to_indices(pixels, self.colours, self.indices)
         elif pixels.shape[2] == 1:
-            pixels = pixels[..., 0]
+            pixels = _with_black_first(pixels[..., 0], self.black)
         if self.mode == "1" and not (self.is_label and pixels.max() > 1):  # a label_fill may need more than a bit
             pixels = pixels > (0 if self.is_label else 127)
         image = Image.fromarray(np.ascontiguousarray(pixels))
@@ -55,6 +56,15 @@ class PictureEncoder:
         format_name, stream = Image.registered_extensions()[self.suffix], io.BytesIO()
         image.save(stream, format_name, **_SAVE_OPTIONS.get(format_name, {}), **self.options)
         return stream.getvalue()
+
+
+def _with_black_first(indices: np.ndarray, black: int) -> np.ndarray:
+    """Editors often give white the first palette entry. Padding with it would then label the padding."""
+    if not black:
+        return indices
+    table = np.arange(256, dtype=np.uint8)
+    table[[0, black]] = black, 0
+    return table[indices]
 
 
 def _beyond_pillow(image: Image.Image) -> bool:
@@ -88,6 +98,11 @@ def read_picture(path: Path, suffix: str, is_label: bool) -> Scan:
         has_alpha = image.has_transparency_data
         colours = _palette_colours(image, has_alpha)
         encoder, pixels = replace(encoder, colours=colours, indices=pixels), colours[pixels]
+    elif image.mode == "P":
+        used = np.flatnonzero(np.bincount(pixels.ravel()))
+        blacks = used[~_palette_colours(image, with_alpha=False)[used].any(axis=1)]
+        encoder = replace(encoder, black=int(blacks[0]) if len(blacks) else 0)
+        pixels = _with_black_first(pixels, encoder.black)
     array = np.ascontiguousarray(np.atleast_3d(pixels).T, pixels.dtype.newbyteorder("="))
     if has_alpha and not is_label:
         return Scan(array[:-1], None, encoder, array[-1:], orientation)

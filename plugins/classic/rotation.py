@@ -1,4 +1,5 @@
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
@@ -45,14 +46,14 @@ class RandRotationd(Geometric):
 
     def sample(self, rng: Generator, grid: Grid) -> Params:
         if grid.ndim == 2:
-            axes = [2]
-        elif self.axes is None and len(grid.long_axes) < 3:
+            return {"degrees": [self._angle(rng)]}
+        if self.axes is None and len(grid.long_axes) < 3:
             axes = [grid.axis("thickest")]
         else:
             axes = grid.axes(self.axes)
         return {"degrees": [self._angle(rng) for _ in axes], "axes": axes}
 
-    def matrix(self, grid: Grid, degrees: list[float], axes: list[int]) -> Matrix:
+    def matrix(self, grid: Grid, degrees: list[float], axes: Sequence[int] = (2,)) -> Matrix:
         matrix = np.eye(3)
         for angle, axis in zip(degrees, axes, strict=True):
             turn, start, end = np.eye(3), (axis + 1) % 3, (axis + 2) % 3

@@ -2,8 +2,9 @@ version: 1
 description: Dermoscopy and skin close-ups, which have no upright. Colour is diagnostic, so it changes little.
 steps:
   - mirror: {prob: 0.5}
-  - rotation: {degrees: 180, prob: 0.8}
-  - scaling: {factor: [0.9, 1.25], prob: 0.7}
+  # Skin fills the frame, so a larger turn would swap much of it, and of the lesion, for padding.
+  - rotation: {degrees: 20, prob: 0.7}
+  - scaling: {factor: [0.95, 1.25], prob: 0.8}
   - shear: {amount: 0.08, prob: 0.2}
   - one_of:
       - blur: {sigma: [0.4, 1.0], prob: 0.3}
