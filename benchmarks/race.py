@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -95,7 +96,8 @@ def overheads():
         call = calls_for(image, label)["pipeline"]["medaug"]
         call()
         tracemalloc.start()  # sees NumPy's and Numba's arrays, which are all that the CPU path allocates
-        call()
+        with ThreadPoolExecutor(1) as thread:  # a new thread has no spare array yet
+            thread.submit(call).result()
         copies = tracemalloc.get_traced_memory()[1] / (image.nbytes + label.nbytes)
         tracemalloc.stop()
         print(f"- Peak extra memory of the pipeline on {describe(*form)}: {copies:.2f} copies of the sample")

@@ -1,5 +1,6 @@
 """DICOM files and series. They come out as NIfTI, so none of their tags is ever written."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,6 +15,8 @@ from .scan import Scan
 
 _SERIES, _POSITION, _ORIENTATION = "0020|000e", "0020|0032", "0020|0037"
 _UNEVEN = 0.05  # of the gap between slices
+# SOP classes that hold no image: presentation states, registrations, reports, documents, RT structure sets and plans.
+_NO_IMAGE = re.compile(rb"1\.2\.840\.10008\.5\.1\.4\.1\.1\.(11|66|88|104|481\.[3-9])(?!\d)")
 
 
 def has_dicom_preamble(path: Path) -> bool:
@@ -30,26 +33,40 @@ def _reader(path: Path) -> sitk.ImageFileReader:
 
 
 def group_series(files: Iterable[Path]) -> list[tuple[Path, ...]]:
-    """The slices of each volume together. A radiograph, or a file that does not open, stands alone."""
+    """The slices of each volume together. A radiograph stands alone.
+
+    A file that does not open may be any volume's last slice, so it joins them all, and reading them fails on it.
+    """
     groups: dict[object, list[Path]] = defaultdict(list)
+    damaged = []
     for path in files:
         reader = _reader(path)
         try:
             reader.ReadImageInformation()
-        except RuntimeError:  # reading it will report it by name
-            groups[path].append(path)
+        except RuntimeError:
+            with path.open("rb") as file:
+                damaged += [] if _NO_IMAGE.search(file.read(512)) else [path]
             continue
         if reader.GetSize()[2] == 1 and all(map(reader.HasMetaDataKey, (_SERIES, _POSITION, _ORIENTATION))):
             # A localiser shares its series with the volume, but not its direction.
             groups[reader.GetMetaData(_SERIES), tuple(np.round(reader.GetDirection(), 2))].append(path)
         else:
             groups[path].append(path)
-    return [tuple(group) for group in groups.values()]
+    if any(len(group) > 1 for group in groups.values()):
+        return [(*group, *damaged) if len(group) > 1 else tuple(group) for group in groups.values()]
+    return [*map(tuple, groups.values()), *zip(damaged, strict=True)]
+
+
+def _read_slice(path: Path) -> sitk.Image:
+    try:
+        return _reader(path).Execute()
+    except RuntimeError as error:
+        raise InputError(f"{path.name} is damaged, or is not a DICOM image") from error
 
 
 def read_dicom(files: tuple[Path, ...]) -> Scan:
     """In order of position, with the rescale applied. ITK's series reader would hide a missing slice or a tilt."""
-    slices = [_reader(path).Execute() for path in files]
+    slices = list(map(_read_slice, files))
     normal = np.reshape(slices[0].GetDirection(), (3, 3))[:, 2]
     slices.sort(key=lambda image: normal @ image.GetOrigin())
     affine = ras_affine(slices[0])

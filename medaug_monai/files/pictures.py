@@ -72,7 +72,7 @@ def _beyond_pillow(image: Image.Image) -> bool:
     if isinstance(image, TiffImagePlugin.TiffImageFile):
         bits = max(image.tag_v2.get(TiffImagePlugin.BITSPERSAMPLE, (1,)))
         return image.n_frames > 1 or (bits > 8 and image.mode != "F" and not image.mode.startswith("I;16"))
-    tiles = getattr(image, "tile", ())
+    tiles: Any = getattr(image, "tile", ())
     return image.format == "PNG" and len(image.getbands()) > 1 and ";16" in str(tiles[0].args)
 
 
@@ -87,7 +87,7 @@ def read_picture(path: Path, suffix: str, is_label: bool) -> Scan:
     if image.mode in ("CMYK", "YCbCr", "LAB", "PA"):
         image = image.convert("RGBA" if image.mode == "PA" else "RGB")
 
-    options = {name: image.info[name] for name in ("dpi", "transparency") if name in image.info}
+    options: dict[str, Any] = {name: image.info[name] for name in ("dpi", "transparency") if name in image.info}
     suffix = ".png" if is_label and suffix in (".jpg", ".jpeg") else suffix  # JPEG would invent label values
     encoder = PictureEncoder(suffix, image.mode, is_label, options, image.getpalette())
     pixels = np.asarray(image)
@@ -111,7 +111,7 @@ def read_picture(path: Path, suffix: str, is_label: bool) -> Scan:
 
 def _palette_colours(image: Image.Image, with_alpha: bool) -> np.ndarray:
     """One row for each entry, with a single colour channel if all are grey."""
-    entries = max(len(image.getpalette() or ()) // 3, int(np.max(image)) + 1)
+    entries = max(len(image.getpalette() or ()) // 3, int(np.asarray(image).max()) + 1)
     swatch = image.resize((entries, 1))
     swatch.frombytes(bytes(range(entries)))
     colours = np.asarray(swatch.convert("RGBA" if with_alpha else "RGB"))[0]

@@ -1,6 +1,7 @@
 """`medaug augment`."""
 
 import os
+import re
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from tqdm import tqdm
 
 from ..errors import InputError
 from ..files.cases import Case, Location, find_cases
-from ..files.output import OutputFolder
+from ..files.output import OutputFolder, is_output_folder
 from ..files.reading import split_suffix
 from ..transforms.records import describe
 from .samples import Sample, transform_for
@@ -35,6 +36,13 @@ def _stems(cases: Sequence[Case]) -> list[str]:
         if (owner := owners.setdefault(stems[index].casefold(), case)) is not case:
             raise InputError(f"{owner.image} and {case.image} would be written to the same file; rename one")
     return stems
+
+
+def _is_own_output(case: Case, out: Path) -> bool:
+    """The output folder may be the input's own, or its parent."""
+    file = case.image.files[0]
+    is_copy = re.search(r"_aug\d{3,}$", split_suffix(file)[0]) and file.parent.name in _FOLDERS.values()
+    return bool(is_copy) and is_output_folder(out) and file.parent.parent.samefile(out)
 
 
 def _available_cores() -> int:
@@ -67,9 +75,12 @@ def augment(
     workers = _available_cores() if workers is None else workers
     if min(copies, workers) < 1:
         raise InputError(f"copies and workers must be at least 1, not {copies} and {workers}")
-    transform, cases = transform_for(recipe), find_cases(images, labels)
+    transform, out = transform_for(recipe), Path(out).expanduser()
+    cases = [case for case in find_cases(images, labels) if not _is_own_output(case, out)]
+    if not cases:
+        raise InputError(f"{images} holds only the output of {out}; choose another output folder")
     stems = _stems(cases)
-    folder = OutputFolder(Path(out).expanduser(), {"recipe": describe(transform), "seed": seed})
+    folder = OutputFolder(out, {"recipe": describe(transform), "seed": seed})
     shares = min(copies, -(-workers // len(cases)))  # few scans: workers split the copies
     tasks = [
         (case, stem, range(i, copies, shares)) for case, stem in zip(cases, stems, strict=True) for i in range(shares)

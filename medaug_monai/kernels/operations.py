@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -151,6 +152,30 @@ class Sampling:
     offsets: np.ndarray | None = None
     steps: tuple[float, ...] = ()
     margin: np.ndarray | float = 0.5
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it reads only at voxel centres, so that nothing is interpolated."""
+        return self.offsets is None and all(value % 1 == 0 for value in self.matrix.ravel().tolist())
+
+    @cached_property
+    def only_moves_voxels(self) -> bool:
+        """Whether it is made of flips, quarter turns, shifts and crops alone."""
+        return self.is_whole and is_axis_permutation(self.matrix[:, :-1]) and bool(np.less(self.margin, 1).all())
+
+    def keeps(self, shape: tuple[int, ...]) -> bool:
+        """Whether it would give an array of `shape` back unchanged."""
+        return self.is_whole and self.shape == shape and bool((self.matrix == np.eye(*self.matrix.shape)).all())
+
+    def may_leave(self, shape: tuple[int, ...]) -> bool:
+        """False if it certainly reads only inside `shape`."""
+        slack = 0 if self.offsets is None else max(self.offsets.max(), -self.offsets.min())
+        for (*slopes, origin), size in zip(self.matrix.tolist(), shape, strict=True):
+            reaches = [slope * (length - 1) for slope, length in zip(slopes, self.shape, strict=True)]
+            middle, half = origin + sum(reaches) / 2, sum(map(abs, reaches)) / 2 + slack
+            if middle - half < -0.25 or middle + half > size - 0.75:
+                return True
+        return False
 
 
 def is_axis_permutation(linear: np.ndarray) -> bool:

@@ -8,6 +8,7 @@ import torch
 
 from ..errors import InputError
 from ..kernels import Array, backend_for, cpu
+from ..kernels.cpu.memory import recycle
 from ..kernels.cpu.runtime import saturation_limits, working_type
 from ..kernels.operations import Clip, Linear, PointOperation, Power, Sampling, Separable, Statistics
 from .grid import Grid, Matrix
@@ -33,6 +34,8 @@ class Layer:
         return self._array
 
     def _replace(self, array: Array) -> None:
+        if self._owned and array is not self._array and isinstance(array, np.ndarray):
+            recycle(self._array)
         self._array, self._owned, self._queue, self._measured = array, True, [], None
 
     def _statistics(self, foreseeable: tuple[type, ...]) -> Statistics:
@@ -79,18 +82,17 @@ class Layer:
         """Resamples once along the whole route. A `fill` of None is the image's minimum."""
         sampling, source = route.sampling(self.lead), self.array
         windows = list(route.windows())
-        whole = sampling.offsets is None and not (sampling.matrix % 1).any()
-        stays = whole and sampling.shape == tuple(source.shape[1:]) and _is_identity(sampling.matrix)
-        if fill is None:
-            fill = self.extremes[0] if windows or _may_leave(sampling, source.shape[1:]) else 0
+        shape = tuple(source.shape[1:])
+        if fill is None:  # a patch that needs no padding is spared a read of the whole image
+            fill = self.extremes[0] if windows or sampling.may_leave(shape) else 0
         fill = self._storable(fill)
         swaps = route.swaps if self.is_label else []
         if swaps:
             self._check_swaps(swaps)
-        if windows or swaps or not stays:
+        if windows or swaps or not sampling.keeps(shape):
             # Padding is swapped along with the rest, so it goes in as the value that comes out as `fill`.
             padding = _swapped(fill, swaps[::-1])
-            result = backend_for(source).warp(source, sampling, padding, nearest or whole or self.is_label)
+            result = backend_for(source).warp(source, sampling, padding, nearest or sampling.is_whole or self.is_label)
             for window, into_box in windows:
                 _blank(result, _outside(window.shape, into_box), padding)
             swap_values(result, swaps)
@@ -127,20 +129,6 @@ def _swapped(value: float, pairs: list[tuple[int, int]]) -> float:
 
 def _numpy_dtype(tensor: torch.Tensor) -> Any:
     return torch.empty(0, dtype=tensor.dtype).numpy().dtype
-
-
-def _is_identity(matrix: Matrix) -> bool:
-    return bool((matrix == np.eye(*matrix.shape)).all())
-
-
-def _may_leave(sampling: Sampling, shape: tuple[int, ...]) -> bool:
-    """False spares a patch from reading the whole image for a minimum that it will not use."""
-    half = (np.array(sampling.shape) - 1) / 2
-    centre = sampling.matrix[:, :-1] @ half + sampling.matrix[:, -1]
-    reach = np.abs(sampling.matrix[:, :-1]) @ half
-    if sampling.offsets is not None:
-        reach += max(sampling.offsets.max(), -sampling.offsets.min())
-    return bool(((centre - reach < -0.25) | (centre + reach > np.array(shape) - 0.75)).any())
 
 
 def _blank(array: Array, where: np.ndarray, fill: float) -> None:

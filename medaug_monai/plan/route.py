@@ -17,6 +17,7 @@ class Route:
     def __init__(self, grid: Grid) -> None:
         self.moves: list[Move] = []
         self.grids = [grid]
+        self._joined: Sampling | None = None  # shared by a sample's layers
 
     @property
     def grid(self) -> Grid:
@@ -24,6 +25,7 @@ class Route:
 
     def add(self, move: Move) -> None:
         self.moves.append(move)
+        self._joined = None
         self.grids.append(self.grid.cropped(move.start, move.shape) if isinstance(move, Crop) else self.grid)
 
     @property
@@ -38,7 +40,8 @@ class Route:
     def sampling(self, lead: Matrix | None = None) -> Sampling:
         """`lead` is the pull from the first grid to an array that has not been resampled onto it yet."""
         if lead is None:
-            return _join(self.moves, self.grid.shape)
+            self._joined = self._joined or _join(self.moves, self.grid.shape)
+            return self._joined
         # The first grid's outermost voxels may reach past a finer source; they still belong to the image.
         margin = 0.5 * np.maximum(1, np.linalg.norm(lead[:-1, :-1], axis=1)) + _SAME_VOXEL
         return _join([Motion(lead), *self.moves], self.grid.shape, margin)

@@ -82,7 +82,8 @@ def argument_types(cls: type) -> dict[str, Any]:
 
 
 def convert_arguments(step: Any) -> None:
-    for name, annotation in argument_types(type(step)).items():
+    cls: type = type(step)
+    for name, annotation in argument_types(cls).items():
         value = getattr(step, name)
         try:
             setattr(step, name, _adapter(annotation).validate_python(value))
@@ -91,4 +92,4 @@ def convert_arguments(step: Any) -> None:
             cause = problem.get("ctx", {}).get("error")
             if isinstance(cause, InputError):  # from a nested step, which has already said it best
                 raise cause from None
-            raise InputError(f"{type(step).__name__}: {name}={value!r}: {cause or problem['msg']}") from None
+            raise InputError(f"{cls.__name__}: {name}={value!r}: {cause or problem['msg']}") from None

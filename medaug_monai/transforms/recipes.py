@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +19,17 @@ VERSION = 1
 _MOST_VALUES = 20_000  # YAML aliases let a few lines stand for billions
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML would let the second of two equal keys win silently."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+        for name, count in names.items():
+            if count > 1:
+                raise yaml.YAMLError(f"the mapping on line {node.start_mark.line + 1} gives {name!r} twice")
+        return super().construct_mapping(node, deep)
+
+
 def _read(source: str | os.PathLike[str]) -> Any:
     presets, text = installed().presets, os.fspath(source)
     is_typed = isinstance(source, str)
@@ -25,9 +37,9 @@ def _read(source: str | os.PathLike[str]) -> Any:
         text = presets[text].target
     try:
         if os.path.isfile(text):  # noqa: PTH113 - unlike Path.is_file, it answers False for text too long to be a name
-            return yaml.safe_load(Path(text).read_bytes())
+            return yaml.load(Path(text).read_bytes(), _Loader)
         if is_typed and ("\n" in text or text.lstrip().startswith(("[", "{", "- "))):
-            return yaml.safe_load(text)
+            return yaml.load(text, _Loader)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"the recipe {text!r} is not valid YAML: {' '.join(str(error).split())}") from None
     raise InputError(f"recipe: {text!r} is not a file, and {presets.explain_missing(text)}")

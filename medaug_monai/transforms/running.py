@@ -47,7 +47,7 @@ class Run:
             result[key] = like(self._data[key], layer.array, self.plan.origin)
             if traced:
                 # Invertd rewrites `mode` to "nearest" by default. The record is text so that it can rewrite no more.
-                details = {"record": record, "mode": "nearest" if layer.is_label else "bilinear"}
+                details: dict[str, Any] = {"record": record, "mode": "nearest" if layer.is_label else "bilinear"}
                 details |= {"channels": layer.channels, "digest": _digest(layer.array) if self.plan.swapped else 0}
                 history.push(result, key, self.record.transform, self.record.grid.shape, details)
         return result, record

@@ -1,9 +1,9 @@
 """The base of every transform."""
 
 import copy
-import json
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -24,6 +24,11 @@ Params = dict[str, Any]
 
 _INHERITED = ("units", "fill", "label_fill", "value_range", "clip")
 _NOT_RECORDED = frozenset({"keys", "prob", "label_keys", "allow_missing_keys", "record_key"})
+
+
+@cache
+def _recorded_names(cls: type) -> list[str]:
+    return [name for name in argument_types(cls) if name not in _NOT_RECORDED]
 
 
 @dataclass(eq=False)
@@ -98,8 +103,8 @@ class Step(Randomizable, MapTransform, InvertibleTransform, LazyTrait):
         return False
 
     def recorded_arguments(self) -> Params:
-        names = (name for name in argument_types(type(self)) if name not in _NOT_RECORDED)
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
+        values = vars(self)
+        return {name: values[name] for name in _recorded_names(type(self)) if values[name] is not None}
 
     def inside(self, parent: "Step") -> Self:
         """A copy that takes from `parent` the keys and settings that it does not have itself."""
@@ -117,8 +122,8 @@ class Step(Randomizable, MapTransform, InvertibleTransform, LazyTrait):
     def randomize(self, data: Any = None) -> None:
         """Does nothing: every call draws for itself."""
 
-    @property
-    def lazy(self) -> bool:  # type: ignore[override]
+    @property  # type: ignore[misc]
+    def lazy(self) -> bool:
         """True, so that a lazy `Compose` hands over its pending operations. None are ever left pending."""
         return True
 
@@ -138,8 +143,7 @@ class Step(Randomizable, MapTransform, InvertibleTransform, LazyTrait):
             return dict(data)
         run = running.Run(type(self).__name__, data, keys, self.labels, self.is_geometric)
         for step, params in self.draw(rng, run.plan):
-            # Through JSON first, so that a replay sees the very same values.
-            run.add(step, json.loads(records.encode(params)))
+            run.add(step, params)
         result, record = run.finish(get_track_meta() and self.tracing)
         if self.record_key is not None:
             result[self.record_key] = record

@@ -47,10 +47,8 @@ class RandRotationd(Geometric):
     def sample(self, rng: Generator, grid: Grid) -> Params:
         if grid.ndim == 2:
             return {"degrees": [self._angle(rng)]}
-        if self.axes is None and len(grid.long_axes) < 3:
-            axes = [grid.axis("thickest")]
-        else:
-            axes = grid.axes(self.axes)
+        is_one_slice = len(grid.long_axes) < 3
+        axes = [grid.axis("thickest")] if self.axes is None and is_one_slice else grid.axes(self.axes)
         return {"degrees": [self._angle(rng) for _ in axes], "axes": axes}
 
     def matrix(self, grid: Grid, degrees: list[float], axes: Sequence[int] = (2,)) -> Matrix:

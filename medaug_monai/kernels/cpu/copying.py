@@ -1,57 +1,70 @@
 """Flips, quarter turns, whole-voxel shifts and crops: samplings that only move values."""
 
+from typing import Any
+
 import numpy as np
+import torch
 
 from ..operations import Sampling
-from .runtime import as_bits, kernel
+from .memory import allocate
+from .runtime import as_bits, flat_input, kernel
 
-_TILE = 32
+u64 = np.uint64
+_TILE = 16
 
 
 @kernel
-def _reverse_rows(source: np.ndarray, target: np.ndarray) -> None:
-    last = np.uint64(source.shape[1] - 1)
-    for row in range(source.shape[0]):
-        for x in range(source.shape[1]):
-            target[row, x] = source[row, last - np.uint64(x)]
-
-
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    """NumPy's copy, except where its innermost loop would run backwards or across memory."""
-    if source.strides[-1] == -source.itemsize and target.flags.c_contiguous:
-        forwards = source[..., ::-1]
-        if not forwards.flags.c_contiguous:
-            forwards = forwards.copy()
-        rows = as_bits(forwards).reshape(-1, source.shape[-1])
-        rows.flags.writeable = False
-        _reverse_rows(rows, as_bits(target).reshape(rows.shape))
-    elif abs(source.strides[-1]) > 64:
-        for x in range(0, source.shape[-1], _TILE):
-            target[..., x : x + _TILE] = source[..., x : x + _TILE]
-    else:
-        target[...] = source
+def _copy_box(
+    source: np.ndarray, origin: int, strides: Any, target: np.ndarray, shape: Any, start: Any, size: Any
+) -> None:
+    """Fills a box of `target`, whose `shape` is (channels, planes, rows, columns). Strides are signed."""
+    _, depth, height, width = shape
+    step, run, rows = strides[3], u64(size[2]), size[1]
+    for channel in range(shape[0]):
+        for z in range(size[0]):
+            at = origin + channel * strides[0] + z * strides[1]
+            to = ((channel * depth + start[0] + z) * height + start[1]) * width + start[2]
+            if step == 1:
+                for y in range(rows):
+                    for x in range(run):
+                        target[u64(to + y * width) + x] = source[u64(at + y * strides[2]) + x]
+            elif step == -1:
+                for y in range(rows):
+                    for x in range(run):
+                        target[u64(to + y * width) + x] = source[u64(at + y * strides[2]) - x]
+            else:  # a few columns at a time, so that the source's cache lines serve the next rows too
+                for tile in range(0, size[2], _TILE):
+                    for y in range(rows):
+                        for column in range(tile, min(tile + _TILE, size[2])):
+                            target[u64(to + y * width + column)] = source[u64(at + y * strides[2] + column * step)]
 
 
 def copy_voxels(array: np.ndarray, sampling: Sampling, fill: float) -> np.ndarray:
     """For a matrix that permutes and reverses axes, with whole offsets."""
+    if any(stride < 0 or stride % array.itemsize for stride in array.strides):
+        array = array.copy()
     rows = sampling.matrix.astype(int).tolist()
-    order, reads, writes = [0], [slice(None)], [slice(None)]
+    flips = [axis + 1 for axis, row in enumerate(rows) if row[axis] < 0 and row[-1] == array.shape[axis + 1] - 1]
+    kept = sum(row[axis] > 0 and row[-1] == 0 for axis, row in enumerate(rows))
+    # torch's own flip runs at the speed of a copy.
+    if len(flips) + kept == len(rows) and sampling.shape == array.shape[1:] and array.flags.carray:
+        return torch.from_numpy(array.view(f"i{array.itemsize}")).flip(flips).numpy().view(array.dtype)
+    result, flat = allocate((len(array), *sampling.shape), array.dtype), len(sampling.shape) == 2
+    origin, strides, starts, sizes = 0, [array.strides[0] // array.itemsize, *[0] * flat], [0] * flat, [1] * flat
     for axis, size in enumerate(sampling.shape):
-        source_axis = next(index for index, row in enumerate(rows) if row[axis])
-        direction, offset = rows[source_axis][axis], rows[source_axis][-1]
-        length = array.shape[source_axis + 1]
-        if direction < 0:
-            array, offset = np.flip(array, source_axis + 1), length - 1 - offset
-        start = max(0, -offset)
-        stop = max(start, min(size, length - offset))
-        order.append(source_axis + 1)
-        reads.append(slice(start + offset, stop + offset))
-        writes.append(slice(start, stop))
-    result = np.empty((len(array), *sampling.shape), array.dtype)
-    for axis, inside in enumerate(writes[1:], 1):
-        before = (slice(None),) * axis
-        result[(*before, slice(inside.start))] = result[(*before, slice(inside.stop, None))] = fill
-    target = result[tuple(writes)]
-    if target.size:
-        _copy(array.transpose(order)[tuple(reads)], target)
+        source_axis = next(index for index, row in enumerate(rows, 1) if row[axis])
+        direction, offset = rows[source_axis - 1][axis], rows[source_axis - 1][-1]
+        length, stride = array.shape[source_axis], array.strides[source_axis] // array.itemsize
+        first = -offset if direction > 0 else offset - length + 1  # the first output index that is inside
+        start, stop = max(first, 0), max(min(first + length, size), 0)
+        if start > 0 or stop < size:
+            before = (slice(None),) * (axis + 1)
+            result[(*before, slice(start))] = result[(*before, slice(stop, None))] = fill
+        origin += (offset + direction * start) * stride
+        strides.append(direction * stride)
+        starts.append(start)
+        sizes.append(stop - start)
+    if min(sizes) > 0:
+        target, shape = as_bits(result).reshape(-1), (len(array), *[1] * flat, *sampling.shape)
+        _copy_box(flat_input(as_bits(array)), origin, tuple(strides), target, shape, tuple(starts), tuple(sizes))
     return result

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..operations import Separable
+from .memory import allocate
 from .runtime import flat_input, helper, kernel, saturation_limits, share_out, working_type
 
 u64 = np.uint64
@@ -107,7 +108,7 @@ def convolve(array: np.ndarray, separable: Separable) -> np.ndarray:
     taps = tuple(np.array(weights, real) for weights in [(), *separable.taps_within(array.shape[1:])][-3:])
     rows = min(shape[1], max(_STRIP_VALUES // shape[2], 8 * len(taps[1]), 1))
     limits = tuple(map(real, saturation_limits(array.dtype)))
-    result = np.empty(array.shape, array.dtype)
+    result = allocate(array.shape, array.dtype)
     arguments = flat_input(np.ascontiguousarray(array)), shape, taps, real(separable.mix), limits, rows, result.ravel()
     strips = len(array) * shape[0] * -(-shape[1] // rows)
     share_out(lambda start, stop: _convolve(*arguments, start, stop), strips, array.size)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..operations import Clip, Function, HueSaturation, Linear, Noise, PointOperation, Power
 from . import curves
+from .memory import allocate
 from .runtime import saturation_limits, share_out, working_type
 
 _BLOCK_VALUES = 1 << 16
@@ -66,7 +67,7 @@ def pointwise(array: np.ndarray, operations: Sequence[PointOperation], in_place:
     kernels = [_bind(operation, real, channels) for operation in operations]
     if not array.flags.c_contiguous:
         array, in_place = array.copy(), True
-    result = array if in_place else np.empty_like(array)
+    result = array if in_place else allocate(array.shape, array.dtype)
     source, target = array.reshape(channels, -1), result.reshape(channels, -1)
     length = min(-(-_BLOCK_VALUES // channels // 64) * 64, source.shape[1])
 

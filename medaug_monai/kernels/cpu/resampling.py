@@ -13,8 +13,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ...errors import InputError
-from ..operations import MOST_VOXELS, Sampling, is_axis_permutation
+from ..operations import MOST_VOXELS, Sampling
 from .copying import copy_voxels
+from .memory import allocate
 from .runtime import as_bits, flat_input, helper, kernel, share_out, working_type
 
 f32, i32, u32, u64 = np.float32, np.int32, np.uint32, np.uint64
@@ -48,15 +49,16 @@ def _locate(
     """Fills `points` with the source indices, clamped, of `count` output voxels from flat index `first`.
 
     A row of `layout` describes one source axis: its matrix row, last index and margin. The last column holds the
-    offset lattice's step along the output axis of that number.
+    offset lattice's step along the output axis of that number. A picture's planes have a last index of -1.
     """
+    axes = range(1 if layout[0, 4] < 0 else 0, 3)
     row, x = first // shape[2], first % shape[2]
     z, y = row // shape[1], row % shape[1]
     done = 0
     while done < count:
         run = min(shape[2] - x, count - done)
         at = u64(done)
-        for axis in range(3):
+        for axis in axes:
             origin = f32(layout[axis, 0] * z + layout[axis, 1] * y + layout[axis, 2] * x + layout[axis, 3])
             slope = f32(layout[axis, 2])
             for i in range(run):
@@ -67,7 +69,7 @@ def _locate(
             z1, y1 = min(z0 + u64(1), u64(offsets.shape[1] - 1)), min(y0 + u64(1), u64(offsets.shape[2] - 1))
             wz, wy = f32(node_z - z0), f32(node_y - y0)
             w00, w01, w10, w11 = (f32(1) - wz) * (f32(1) - wy), (f32(1) - wz) * wy, wz * (f32(1) - wy), wz * wy
-            for axis in range(3):
+            for axis in axes:
                 for i in range(run):
                     k = u64(x) + u64(i)
                     points[axis, at + u64(i)] += (
@@ -81,7 +83,7 @@ def _locate(
             z, y = z + 1, 0
     for i in range(count):
         inside[i] = 1
-    for axis in range(3):
+    for axis in axes:
         last, low, high = f32(layout[axis, 4]), f32(-layout[axis, 5]), f32(layout[axis, 4] + layout[axis, 5])
         for i in range(count):
             point = points[axis, i]
@@ -121,7 +123,7 @@ def _linear(
     stop: int,
 ) -> None:
     """Needs at least two voxels, next to each other in memory, along the last source axis."""
-    points, inside = np.empty((3, _CHUNK), f32), np.empty(_CHUNK, i32)
+    points, inside = np.zeros((3, _CHUNK), f32), np.empty(_CHUNK, i32)
     bases, pairs = np.empty(_CHUNK, u32), np.empty(8 * _CHUNK, source.dtype)
     top_z, top_y, top_x = i32(max(layout[0, 4] - 1, 0)), i32(max(layout[1, 4] - 1, 0)), i32(max(layout[2, 4] - 1, 0))
     plane, row = u64(strides[1]), u64(strides[2])
@@ -171,7 +173,7 @@ def _nearest(
     start: int,
     stop: int,
 ) -> None:
-    points, inside, bases = np.empty((3, _CHUNK), f32), np.empty(_CHUNK, i32), np.empty(_CHUNK, u32)
+    points, inside, bases = np.zeros((3, _CHUNK), f32), np.empty(_CHUNK, i32), np.empty(_CHUNK, u32)
     for chunk in range(start, stop):
         first = chunk * _CHUNK
         count = min(_CHUNK, result.shape[1] - first)
@@ -193,7 +195,7 @@ def _as_volume(array: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, np.nd
     layout[:, 5:] = 1
     layout[missing:, missing:4] = sampling.matrix
     layout[missing:, 4] = array.shape[1:]
-    layout[missing:, 4] -= 1
+    layout[:, 4] -= 1
     layout[missing:, 5] = sampling.margin
     offsets = _NO_OFFSETS
     if sampling.offsets is not None:
@@ -209,14 +211,9 @@ def _as_volume(array: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, np.nd
     return array[:, None] if missing else array, layout, offsets
 
 
-def _only_moves_voxels(sampling: Sampling) -> bool:
-    whole = sampling.offsets is None and not (sampling.matrix[:, -1] % 1).any()
-    return whole and is_axis_permutation(sampling.matrix[:, :-1]) and bool(np.max(sampling.margin) < 1)
-
-
 def warp(array: np.ndarray, sampling: Sampling, fill: float, nearest: bool) -> np.ndarray:
     """Reads a cropped view in place, so the work follows the output's size and not the source's."""
-    if _only_moves_voxels(sampling):
+    if sampling.only_moves_voxels:
         return copy_voxels(array, sampling, fill)
     volume, layout, offsets = _as_volume(array, sampling)
     if volume.shape[3] == 1 and not nearest:
@@ -227,7 +224,7 @@ def warp(array: np.ndarray, sampling: Sampling, fill: float, nearest: bool) -> n
     if sum(stride * (size - 1) for stride, size in zip(strides[1:], volume.shape[1:], strict=True)) >= MOST_VOXELS:
         raise InputError(f"an image of {array.shape[1:]} is past the limit of {MOST_VOXELS:,} voxels a channel")
 
-    result = np.empty((len(array), math.prod(sampling.shape)), array.dtype)
+    result = allocate((len(array), math.prod(sampling.shape)), array.dtype)
     geometry = strides, layout, (1, *sampling.shape)[-3:], offsets
     if nearest:
         fill_bits = as_bits(np.array([fill], array.dtype))[0]

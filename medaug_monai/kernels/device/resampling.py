@@ -28,7 +28,8 @@ def _source_points(sampling: Sampling, device: torch.device) -> list[torch.Tenso
 
 
 def _fetch(tensor: torch.Tensor, indices: list[torch.Tensor]) -> torch.Tensor:
-    return tensor.view(_SIGNED[tensor.element_size()])[(slice(None), *indices)]
+    where: list[slice | torch.Tensor] = [slice(None), *indices]
+    return tensor.view(_SIGNED[tensor.element_size()])[tuple(where)]
 
 
 def _interpolate(tensor: torch.Tensor, points: list[torch.Tensor], chosen: list[torch.Tensor]) -> torch.Tensor:

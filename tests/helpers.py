@@ -1,0 +1,67 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from monai.data import MetaTensor
+from PIL import Image
+
+ROOT = Path(__file__).parents[1]
+KEYS = ["image", "label"]
+DTYPES = ["uint8", "uint16", "int16", "float32", "float64"]
+NOTHING = [{"rotation": {"prob": 0}}]
+
+
+def located(array, spacing=(1, 1, 1), affine=None):
+    affine = np.diag([*spacing, 1.0]) if affine is None else affine
+    return MetaTensor(np.array(array), affine=torch.as_tensor(affine, dtype=torch.float64))
+
+
+def pair(array):
+    return {"image": array, "label": array}
+
+
+def ball(shape, radius, spacing=1, centre=None):
+    centre = (np.array(shape) - 1) / 2 if centre is None else centre
+    return (radius >= np.linalg.norm((np.indices(shape).T - centre) * spacing, axis=-1).T)[None].astype(np.float32)
+
+
+def texture(shape, dtype="float32", seed=0):
+    return np.random.default_rng(seed).uniform(5, 250, shape).astype(dtype)
+
+
+def dice(one, other):
+    one, other = np.asarray(one) > 0, np.asarray(other) > 0
+    return 2 * (one & other).sum() / (one.sum() + other.sum())
+
+
+def on_image(transform, array):
+    return np.asarray(transform({"image": array})["image"])
+
+
+def always(name, **arguments):
+    return {name: {**arguments, "prob": 1}}
+
+
+def save_picture(path, pixels, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.asarray(pixels)).save(path, **options)
+    return path
+
+
+def manifest(out):
+    return [json.loads(line) for line in (out / "manifest.jsonl").read_text().splitlines()]
+
+
+def written(out, role="image"):
+    return out / manifest(out)[0][role]
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def python(*arguments, **options):
+    return subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, encoding="utf-8", **options)

@@ -1,0 +1,61 @@
+import sys
+
+import pytest
+from PIL import Image
+
+from helpers import manifest, python, save_picture, texture
+from medaug_monai.cli import main
+
+
+@pytest.fixture
+def medaug(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["medaug", *line.split()])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code
+
+    return run
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["list"], ["augment", "--help"]])
+def test_help_and_list_import_nothing_heavy(arguments):
+    result = python("-X", "importtime", "-m", "medaug_monai", *arguments, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"torch", "monai", "numba", "numpy"}
+
+
+def test_the_demo_runs_twice(medaug, tmp_path):
+    assert [medaug("demo"), medaug("demo")] == [0, 0]
+    assert len(manifest(tmp_path / "medaug-demo")) == 8
+    assert Image.open(tmp_path / "medaug-demo/preview.png").width > 1000
+
+
+def test_augment_shows_progress(medaug, tmp_path, capsys):
+    save_picture(tmp_path / "a.png", texture((8, 8), "uint8"))
+    assert medaug("augment a.png out --recipe xray --copies 3 --seed 2 --workers 1") == 0
+    assert "3/3" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("augment missing out --recipe ct", "missing"),
+        ("augment *.nii out --recipe ct", "*.nii"),
+        ("augment a.png out --recipe cat", "cat"),
+        ("augment a.png a.png --recipe ct", "a.png"),
+        ("augment a.png out --recipe ct --labels nowhere", "nowhere"),
+        ("augment a.png out --recipe bad.yaml", "prob"),
+        ("augment bad.json out --recipe ct", "bad.json"),
+        ("preview a.png --recipe ct --out sheet.doc", "sheet.doc"),
+    ],
+)
+def test_a_mistake_is_one_message_that_names_it(medaug, tmp_path, line, named):
+    save_picture(tmp_path / "a.png", texture((8, 8), "uint8"))
+    (tmp_path / "bad.yaml").write_text("- blur: {prob: 50}")
+    (tmp_path / "bad.json").write_text("{")
+    assert named in medaug(line)
+    assert not (tmp_path / "out").exists()
