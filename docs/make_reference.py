@@ -9,7 +9,7 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from medaug_monai import Augmentd, Step
+from medaug_monai import Augmentd, Generative, Step, SyntheticPairs
 from medaug_monai.files.scan import Scan
 from medaug_monai.jobs.demonstrating import retina
 from medaug_monai.jobs.drawing import Window, draw_planes
@@ -22,7 +22,7 @@ INTRODUCTION = """# Transforms
 
 <!-- Written by docs/make_reference.py. -->
 
-Each picture shows the original, then three draws with the arguments below it; labels are outlined. A range is
+Each picture shows the original, then three draws with the arguments below it; labels that move are outlined. A range is
 `[low, high]`, drawn uniformly. A lone number is exact, except where the default spans zero: there it means ± that.
 """
 
@@ -52,6 +52,7 @@ def shown_arguments(provided):
 def page():
     parts = [INTRODUCTION, "## Arguments of every transform\n", argument_table(Step), ""]
     parts += ["## Augmentd\n", prose(Augmentd), "", argument_table(Augmentd), ""]
+    parts += ["## Arguments of every generator\n", argument_table(Generative), ""]
     for provided in own(installed().transforms):
         cls = provided.load()
         entry = yaml.safe_dump({provided.name: shown_arguments(provided)}, default_flow_style=True, width=200).strip()
@@ -66,9 +67,14 @@ def page():
 
 
 def draw_pictures():
-    image, label = retina(SIDE)
-    sample = {"image": image.T, "label": label.T[None]}
     for provided in own(installed().transforms):
+        if issubclass(provided.load(), Generative):
+            sample = {
+                key: pair.numpy().astype(np.uint8) for key, pair in SyntheticPairs("retina_two_stage", 1)[0].items()
+            }
+        else:
+            image, label = retina(SIDE)
+            sample = {"image": image.T, "label": label.T[None]}
         transform = provided.load()(list(sample), **shown_arguments(provided), prob=1).set_random_state(0)
         tiles = []
         for shown in [sample, *(transform(sample) for _ in range(3))]:

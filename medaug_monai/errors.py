@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class PluginError(ImportError):
     """A plugin failed to load, or two of them claim one name."""
+
+
+class DivergedError(RuntimeError):
+    """Training ran away. The last good checkpoint is kept."""

@@ -15,6 +15,10 @@ from monai.data import MetaTensor
 from scipy import ndimage
 
 from .errors import InputError
+from .generative.bundle import Bundle
+from .generative.kinds import Generative
+from .learning.form import Form
+from .learning.labels import to_values
 from .registry import installed
 from .transforms.augment import Augmentd
 from .transforms.records import Record
@@ -46,7 +50,17 @@ class _Subject:
     def arrays(self, dtype: str = "float32") -> dict[str, np.ndarray]:
         texture = np.random.default_rng(0).uniform(10, 90, _SHAPES[self.ndim])
         label = np.where(self.blob, np.where(texture[:1] > 50, _LABEL_ID, 2), 0)
+        if self.form:  # a generator refuses what it was not trained on
+            texture = texture[[0] * self.form.channels]
+            label = (
+                self.blob * _LABEL_ID if len(self.form.classes) == 2 else to_values(self.blob[0] * 1, self.form.classes)
+            )
         return {"image": (texture + 140 * self.blob).astype(dtype), "label": label.astype(np.int32)}
+
+    @cached_property
+    def form(self) -> Form | None:
+        transform = self.build()
+        return Bundle.named(transform.bundle).form if isinstance(transform, Generative) else None
 
     def sample(self, **arrays: np.ndarray) -> dict[str, Any]:
         affine = torch.tensor([[0, -1.5, 0, 30], [1.5, 0, 0, -20], [0, 0, 1.5, 7], [0, 0, 0, 1]], dtype=torch.float64)
@@ -123,7 +137,10 @@ def keeps_labels_exact_and_aligned(subject: _Subject) -> None:
         transform = subject.build(seed=seed, record_key="record")
         result = transform(sample)
         label = np.asarray(result["label"])
-        _expect(set(np.unique(label)) <= {0, 2, _LABEL_ID}, "it invented label values")
+        known = {0, 2, _LABEL_ID, *(subject.form.classes if subject.form else ())}
+        _expect(set(np.unique(label)) <= known, "it invented label values")
+        if transform.replaces_labels:
+            continue
         if not transform.is_geometric:
             _expect(np.array_equal(label, sample["label"]), "an intensity step changed the label")
             continue
@@ -167,7 +184,8 @@ def ignores_memory_layout(subject: _Subject) -> None:
 
 @_check
 def gives_no_nan_for_a_constant(subject: _Subject) -> None:
-    result = subject.build()(subject.sample(image=np.full(_SHAPES[subject.ndim], -1000, np.float32)))
+    level = subject.form.high if subject.form else -1000
+    result = subject.build()(subject.sample(image=np.full_like(subject.arrays()["image"], level)))
     _expect(torch.isfinite(result["image"]).all(), "a constant image gave values that are not finite")
 
 
@@ -182,6 +200,8 @@ def can_be_shared_by_threads(subject: _Subject) -> None:
 @_check
 def inverts(subject: _Subject) -> None:
     """Through a rebuilt pipeline and a pickled sample, as after a worker. What was cut off cannot come back."""
+    if subject.form:  # it moves nothing
+        return
     sample = subject.sample(label=subject.blob.astype(np.float32))
     transform = subject.build(record_key="record")
     result = pickle.loads(pickle.dumps(transform(sample)))
@@ -206,17 +226,17 @@ def refuses_bad_arguments(subject: _Subject) -> None:
             raise AssertionError(f"it accepted {name}={value}")
 
 
-def check_transform(transform: str | type[Step], ndims: tuple[int, ...] = (2, 3), **arguments: Any) -> None:
+def check_transform(transform: str | type[Step], ndims: tuple[int, ...] | None = None, **arguments: Any) -> None:
     """Raises AssertionError, listing every rule that a transform breaks.
 
     Args:
         transform: A class, or its recipe name.
-        ndims: The numbers of spatial axes that it supports.
+        ndims: The numbers of spatial axes that it supports. By default 2 and 3, or for a generator 2.
         arguments: What to build it with, over its `example`.
     """
     cls = installed().transforms[transform].load() if isinstance(transform, str) else transform
     failures = ["MONAI already has a class of this name"] if hasattr(monai_transforms, cls.__name__) else []
-    for ndim in ndims:
+    for ndim in ndims or ((2,) if issubclass(cls, Generative) else (2, 3)):
         subject = _Subject(cls, cls.example | arguments, ndim)
         for check in _checks:
             try:

@@ -1,8 +1,13 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from helpers import TINY, save_blobs
+from medaug_monai import train
+from medaug_monai.cli import main
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -13,3 +18,27 @@ def data():
     if not Path(os.environ.get("MEDAUG_DATA") or "/nonexistent").is_dir():
         pytest.skip("MEDAUG_DATA does not name the folder of real scans")
     return Path(os.environ["MEDAUG_DATA"])
+
+
+@pytest.fixture(scope="session")
+def datalist(tmp_path_factory):
+    return save_blobs(tmp_path_factory.mktemp("blobs"))
+
+
+@pytest.fixture(scope="session")
+def bundle(datalist, tmp_path_factory):
+    return train("two_stage", datalist, tmp_path_factory.mktemp("trained") / "blobs", steps=12, settings=TINY)
+
+
+@pytest.fixture
+def medaug(monkeypatch, tmp_path):
+    """Runs a command line in the test's folder, and returns its exit status or error message."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["medaug", *line.split()])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code
+
+    return run

@@ -65,3 +65,33 @@ def contents(folder):
 
 def python(*arguments, **options):
     return subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, encoding="utf-8", **options)
+
+
+TINY = {
+    "labels": {"latent": 8, "widest": 8, "whole": 32, "detail_width": 4},
+    "images": {"global_size": 32, "width": 4, "widest": 8, "blocks": 1, "local_width": 4, "local_blocks": 1},
+    "images.discriminator_width": 4,
+    "images.crop": 32,
+    "segmenter": {"width": 4, "patch": 32, "batch": 4},
+}
+
+
+def blobs(seed, shape=(64, 64), values=(255,)):
+    """An RGB picture and its label, as (rows, columns): one bright disc for each value."""
+    rng = np.random.default_rng(seed)
+    image, label = rng.uniform(40, 90, (*shape, 3)), np.zeros(shape, np.uint8)
+    for index, value in enumerate(values):
+        disc = ball(shape, rng.uniform(7, 12), centre=rng.uniform(0.25, 0.75, 2) * shape)[0] > 0
+        image[disc, index % 3], label[disc] = 220, value
+    return image.astype(np.uint8), label
+
+
+def save_blobs(folder, training=4, test=3, **options):
+    """Returns the datalist."""
+    entries = []
+    for number in range(training + test):
+        entries.append({"image": f"images/{number}.png", "label": f"labels/{number}.png", "group": f"person {number}"})
+        for role, pixels in zip(KEYS, blobs(number, **options), strict=True):
+            save_picture(folder / entries[-1][role], pixels)
+    (folder / "list.json").write_text(json.dumps({"training": entries[:training], "test": entries[training:]}))
+    return folder / "list.json"

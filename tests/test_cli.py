@@ -1,23 +1,7 @@
-import sys
-
 import pytest
 from PIL import Image
 
 from helpers import manifest, python, save_picture, texture
-from medaug_monai.cli import main
-
-
-@pytest.fixture
-def medaug(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["medaug", *line.split()])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code
-
-    return run
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["list"], ["augment", "--help"]])
@@ -32,6 +16,7 @@ def test_the_demo_runs_twice(medaug, tmp_path):
     assert [medaug("demo"), medaug("demo")] == [0, 0]
     assert len(manifest(tmp_path / "medaug-demo")) == 8
     assert Image.open(tmp_path / "medaug-demo/preview.png").width > 1000
+    assert len(manifest(tmp_path / "medaug-demo/synthetic")) == 4
 
 
 def test_augment_shows_progress(medaug, tmp_path, capsys):
@@ -51,6 +36,18 @@ def test_augment_shows_progress(medaug, tmp_path, capsys):
         ("augment a.png out --recipe bad.yaml", "prob"),
         ("augment bad.json out --recipe ct", "bad.json"),
         ("preview a.png --recipe ct --out sheet.doc", "sheet.doc"),
+        ("train two_stag a.png out", "two_stage"),
+        ("train two_stage a.png out", "--labels"),
+        ("train two_stage a.png out --size 100", "power of two"),
+        ("train two_stage a.png out --minutes 0", "minutes"),
+        ("train two_stage a.png out --config huge", "huge"),
+        ("train two_stage a.png out --set images.wdth=3", "images.wdth"),
+        ("train two_stage a.png out --set images.width", "NAME=VALUE"),
+        ("generate nowhere out --count 1", "retina_two_stage"),
+        ("generate classic_augment out --count 1", "no generator"),
+        ("segment retina_two_stage missing out", "missing"),
+        ("evaluate retina_two_stage bad.json out", "bad.json"),
+        ("bundle copy nowhere out", "nowhere"),
     ],
 )
 def test_a_mistake_is_one_message_that_names_it(medaug, tmp_path, line, named):

@@ -4,11 +4,11 @@ import sys
 
 import typer
 
-from ..errors import InputError, PluginError
-from . import augment, demo, listing, preview
+from ..errors import DivergedError, InputError, PluginError
+from . import augment, bundle, demo, evaluate, generate, listing, preview, segment, train
 
 app = typer.Typer(
-    help="Augment 2D and 3D medical images together with their labels.",
+    help="Augment 2D and 3D medical images together with their labels, by classic transforms and by GANs.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,  # rich would double the time that --help takes
@@ -18,10 +18,15 @@ app.command("demo")(demo.command)
 app.command("list")(listing.command)
 app.command("preview")(preview.command)
 app.command("augment")(augment.command)
+app.command("train")(train.command)
+app.command("generate")(generate.command)
+app.command("segment")(segment.command)
+app.command("evaluate")(evaluate.command)
+app.add_typer(bundle.app, name="bundle")
 
 
 def main() -> None:
     try:
         app(prog_name="medaug")
-    except (InputError, PluginError, OSError) as error:
+    except (DivergedError, InputError, PluginError, OSError) as error:
         sys.exit(f"Error: {error}")

@@ -1,14 +1,13 @@
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from .options import Copies, Images, Labels, Recipe, Seed
+from .options import Copies, Images, Labels, Out, Recipe, Seed
 
 
 def command(
     images: Images,
-    out: Annotated[Path, Argument(metavar="OUT", help="The folder to write into.")],
+    out: Out,
     recipe: Recipe,
     labels: Labels = None,
     copies: Copies = 1,

@@ -5,7 +5,8 @@ from typer import Argument
 
 
 def command(out: Annotated[Path, Argument(help="The folder to write into.")] = Path("medaug-demo")) -> None:
-    """Augment a sample retina; needs no download."""
+    """Augment a sample retina and generate others; needs no download."""
     from ..jobs.demonstrating import demo
 
-    print(f"Wrote augmented images and labels to {out}. Open {demo(out)} to see them.")
+    sheet = demo(out)
+    print(f"Wrote augmented and synthetic pairs to {out}. Open {sheet} and {sheet.with_name('synthetic.png')}.")

@@ -6,7 +6,7 @@ from typer import Option
 
 
 def command(as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False) -> None:
-    """Show the installed transforms and presets."""
+    """Show the installed transforms, generator families and presets."""
     from ..jobs.listing import list_installed
 
     listing = list_installed()
@@ -14,6 +14,7 @@ def command(as_json: Annotated[bool, Option("--json", help="Print JSON instead o
         print(json.dumps(listing, indent=1))
     else:
         _print_table("Transforms", listing["transforms"], ["name", "class", "distribution", "summary"])
+        _print_table("\nGenerator families", listing["families"], ["name", "distribution", "summary"])
         _print_table("\nPresets", listing["presets"], ["name", "distribution", "summary"])
     for problem in listing["problems"]:
         print(f"Warning: {problem}", file=sys.stderr)

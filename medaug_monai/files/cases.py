@@ -22,7 +22,7 @@ class Case:
     group: Any = None
 
 
-def _is_datalist(location: Location) -> bool:
+def is_datalist(location: Location) -> bool:
     return Path(location).suffix.lower() in datalists.SUFFIXES
 
 
@@ -39,9 +39,9 @@ def _listed_scan(datalist: Path, written: str | None) -> Source | None:
     return replace(scan, name="/".join(name.split("/")[-2:]) if name.startswith("../") else name)
 
 
-def _listed_cases(datalist: Path) -> list[Case]:
-    cases = []
-    for entry in datalists.read_datalist(datalist, "training"):
+def listed_cases(location: Location, section: str = "training", required: bool = True) -> list[Case]:
+    cases, datalist = [], Path(location).expanduser()
+    for entry in datalists.read_datalist(datalist, section, required):
         image, label, fov = (_listed_scan(datalist, entry.get(column)) for column in ("image", "label", "fov"))
         assert image is not None
         cases.append(Case(image, label, fov, entry.get("group")))
@@ -53,16 +53,13 @@ def _listed_cases(datalist: Path) -> list[Case]:
 
 def find_cases(images: Location, labels: Location | None = None) -> list[Case]:
     """Of a datalist, only the training section: augmented test images would leak into training."""
-    cases = _listed_cases(Path(images).expanduser()) if _is_datalist(images) else list(map(Case, find_scans(images)))
+    cases = listed_cases(images) if is_datalist(images) else list(map(Case, find_scans(images)))
     if labels is None:
         return cases
     if cases[0].label is not None:
         raise InputError(f"{images} already lists labels, so leave out --labels")
-    if _is_datalist(labels):
-        found = [case.label or case.image for case in _listed_cases(Path(labels).expanduser())]
-    else:
-        found = find_scans(labels)
+    found = [case.label or case.image for case in listed_cases(labels)] if is_datalist(labels) else find_scans(labels)
     sources, found = separate([case.image for case in cases], found)
-    named_directly = len(sources) == 1 and Path(labels).expanduser().is_file() and not _is_datalist(labels)
+    named_directly = len(sources) == 1 and Path(labels).expanduser().is_file() and not is_datalist(labels)
     label_of = dict(zip(sources, found if named_directly else pair(sources, found), strict=True))
     return [replace(case, label=label_of[case.image]) for case in cases if case.image in label_of]

@@ -8,6 +8,7 @@ from typing import Any
 from ..errors import InputError
 
 SUFFIXES = (".json", ".csv")
+SECTIONS = ("training", "validation", "test")
 _SECTIONS = {
     "training": "training",
     "train": "training",
@@ -31,14 +32,16 @@ def _csv_sections(text: str) -> dict[str, list[Any]]:
     return sections
 
 
-def read_datalist(path: Path, section: str) -> list[dict[str, Any]]:
+def read_datalist(path: Path, section: str, required: bool = True) -> list[dict[str, Any]]:
     """One section's entries, each with an `image`. Their paths are as written, relative to the list."""
     try:
         content = path.read_bytes()
         sections = json.loads(content) if path.suffix.lower() == ".json" else _csv_sections(content.decode("utf-8-sig"))
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(f"cannot read the datalist {path}: {error}") from error
-    entries = sections.get(section) if isinstance(sections, dict) else sections
+    entries = (sections if isinstance(sections, dict) else {"training": sections}).get(section)
+    if not (entries or required):
+        return []
     if not entries or not isinstance(entries, list):
         raise InputError(f"the datalist {path} has no {section} entries")
     entries = [entry if isinstance(entry, dict) else {"image": entry} for entry in entries]

@@ -3,12 +3,17 @@
 import hashlib
 import json
 import uuid
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .reading import split_suffix
+from .scan import Scan, Source
 
 VERSION = 1
+FOLDERS = {"image": "images", "label": "labels", "fov": "fov"}
 _JOB_FILE = ".medaug.json"
 _MANIFEST, _DATALIST = "manifest.jsonl", "dataset.json"
 
@@ -33,6 +38,19 @@ def write_new(path: Path, content: bytes) -> None:
         write_whole(path, content)
     elif not path.is_file() or path.read_bytes() != content:
         raise InputError(f"{path} already exists with other content, and was left as it is")
+
+
+def flat_stems(sources: Sequence[Source]) -> list[str]:
+    """Output names in one flat folder. Sources that differ only in their suffix keep it as part of the name."""
+    stems = [split_suffix(source.name)[0].replace("/", "__") for source in sources]
+    counts = Counter(stem.casefold() for stem in stems)
+    owners: dict[str, Source] = {}
+    for index, source in enumerate(sources):
+        if counts[stems[index].casefold()] > 1:
+            stems[index] += split_suffix(source.name)[1].replace(".", "_")
+        if (owner := owners.setdefault(stems[index].casefold(), source)) is not source:
+            raise InputError(f"{owner} and {source} would be written to the same file; rename one")
+    return stems
 
 
 def _digest(content: bytes) -> str:
@@ -61,15 +79,21 @@ class OutputFolder:
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{self.path / _JOB_FILE} is damaged; choose another output folder") from error
         if not same_job:
-            raise InputError(f"{self.path} holds samples of another recipe or seed; choose another output folder")
+            raise InputError(
+                f"{self.path} holds samples of another recipe, bundle or seed; choose another output folder"
+            )
         return earlier["indexes"]
 
     def _write_job(self) -> None:
         job = {"version": VERSION, "job": self._job, "indexes": self._digests}
         write_whole(self.path / _JOB_FILE, json.dumps(job).encode())
 
-    def add(self, files: dict[str, tuple[str, bytes]], details: dict[str, Any]) -> None:
-        """One sample: for each role, such as `image`, a path below the folder and its content."""
+    def add(self, stem: str, scans: dict[str, Scan], details: dict[str, Any]) -> None:
+        """One sample: a scan for each role, such as `image`."""
+        files = {
+            role: (f"{FOLDERS[role]}/{stem}{scan.encoder.suffix}", scan.encoder.encode(scan))
+            for role, scan in scans.items()
+        }
         if not self._claimed:  # not before, so that a job which wrote nothing leaves the folder free
             self._write_job()
             self._claimed = True
@@ -84,7 +108,7 @@ class OutputFolder:
             return
         columns = "image", "label", "fov", "group"
         training = [{column: entry[column] for column in columns if entry.get(column) is not None} for entry in entries]
-        datalist = {"description": "Augmented by medaug-monai", "numTraining": len(training), "training": training}
+        datalist = {"description": "Made by medaug-monai", "numTraining": len(training), "training": training}
         indexes = {
             _MANIFEST: "".join(json.dumps(entry) + "\n" for entry in entries).encode(),
             _DATALIST: json.dumps(datalist, indent=1).encode(),

@@ -11,9 +11,10 @@ from skimage import data, filters
 from ..files.cases import Location
 from ..files.output import write_new
 from .augmenting import augment
+from .generating import generate
 from .previewing import preview
 
-_COPIES = 8
+_COPIES, _PAIRS = 8, 4
 
 
 def retina(side: int = 512) -> tuple[np.ndarray, np.ndarray]:
@@ -27,13 +28,29 @@ def retina(side: int = 512) -> tuple[np.ndarray, np.ndarray]:
     return image, vessels.astype(np.uint8) * 255
 
 
+def _save(path: Path, pixels: np.ndarray) -> None:
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, "PNG")
+    write_new(path, stream.getvalue())
+
+
+def pair_sheet(folder: Path, count: int) -> np.ndarray:
+    """The first pairs that `generate` wrote from a retina bundle: a row of images above their labels."""
+    images, labels = (sorted((folder / role).glob("*.png"))[:count] for role in ("images", "labels"))
+    vessels = np.hstack([Image.open(label) for label in labels]) > 0
+    return np.vstack([np.hstack([Image.open(image) for image in images]), np.dstack([vessels * np.uint8(255)] * 3)])
+
+
 def demo(out: Location = "medaug-demo") -> Path:
-    """Augments a retina and its vessel mask, with no download. Returns the contact sheet's path."""
+    """Augments a retina and its vessel mask, and generates synthetic ones, with no download.
+
+    Returns the contact sheet's path; `synthetic.png` lies beside it.
+    """
     folder = Path(out).expanduser()
     image, label = folder / "source" / "retina.png", folder / "source" / "retina_mask.png"
     for path, pixels in zip((image, label), retina(), strict=True):
-        stream = io.BytesIO()
-        Image.fromarray(pixels).save(stream, "PNG")
-        write_new(path, stream.getvalue())
+        _save(path, pixels)
     augment(image, folder, "fundus", label, copies=_COPIES)
+    generate("retina_two_stage", folder / "synthetic", _PAIRS)
+    _save(folder / "synthetic.png", pair_sheet(folder / "synthetic", _PAIRS))
     return preview(image, folder / "preview.png", "fundus", label, copies=_COPIES // 2)

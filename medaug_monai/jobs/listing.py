@@ -10,7 +10,7 @@ import yaml
 from ..registry import Provided, installed
 
 
-def _transform_summary(provided: Provided) -> str:
+def _class_summary(provided: Provided) -> str:
     """The first line of the class's docstring, read from its source."""
     spec = importlib.util.find_spec(provided.target.partition(":")[0])
     if spec is None or spec.origin is None:
@@ -27,7 +27,7 @@ def _preset_summary(provided: Provided) -> str:
 
 
 def list_installed() -> dict[str, list[Any]]:
-    """The `transforms` and `presets` of every plugin, and any `problems` in loading them."""
+    """The `transforms`, `families` and `presets` of every plugin, and any `problems` in loading them."""
     registry = installed()
     problems = registry.problems
 
@@ -39,6 +39,7 @@ def list_installed() -> dict[str, list[Any]]:
             problems.append(f"{provided.distribution} provides {provided.name!r}, but it cannot be read: {error!r}")
         return {"name": provided.name, "distribution": provided.distribution, "summary": summary}
 
-    transforms = [row(item, _transform_summary) | {"class": item.class_name} for item in registry.transforms]
+    transforms = [row(item, _class_summary) | {"class": item.class_name} for item in registry.transforms]
     presets = [row(item, _preset_summary) for item in registry.presets]
-    return {"transforms": transforms, "presets": presets, "problems": problems}
+    families = [row(item, _class_summary) for item in registry.families]
+    return {"transforms": transforms, "families": families, "presets": presets, "problems": problems}

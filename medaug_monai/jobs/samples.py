@@ -1,6 +1,5 @@
 """Augments a case as it was read from its files."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +14,7 @@ from ..plan.grid import moved_origin
 from ..transforms.augment import Augmentd
 from ..transforms.records import Record
 from ..transforms.running import follow_geometry
+from ..transforms.seeding import generator_for_name
 
 
 def transform_for(recipe: Any) -> Augmentd:
@@ -35,16 +35,17 @@ class Sample:
 
     def augmented(self, transform: Augmentd, seed: int, copy: int) -> "Sample":
         """The draw depends on the seed, the case's name and the copy's number, and on nothing else."""
-        entropy = hashlib.sha256(f"{seed}/{copy}/{self.case.image.name}".encode(errors="surrogateescape")).digest()
         image = self.scans["image"]
         data = {role: self.scans[role].array for role in transform.keys if role in self.scans}
         if image.affine is not None:
             data["image"] = MetaTensor(image.array, affine=image.affine)  # type: ignore[arg-type,assignment]
         try:
-            result = transform.apply(data, np.random.default_rng(int.from_bytes(entropy)))
+            result = transform.apply(data, generator_for_name(seed, copy, self.case.image.name))
         except InputError as error:
             raise InputError(f"{self.case.image}: {error}") from error
         record = Record.parse(result["record"])
+        if "fov" in self.scans and any(step.replaces_labels for step, _ in record.steps):
+            raise InputError(f"{self.case.image}: its fov mask would not match a synthetic pair; leave fov out")
         origin, scans = record.route().origin, {}
         for role, scan in self.scans.items():
             array = np.asarray(result[role]) if role in data else follow_geometry(scan.array, record, is_label=True)

@@ -63,20 +63,23 @@ class Layer:
 
     def filter(self, operation: Separable | Callable[[np.ndarray], np.ndarray]) -> None:
         if not isinstance(operation, Separable):
-            self._replace(self._through_numpy(operation))
+            self.put(np.asarray(operation(self.on_host().astype(working_type(self.dtype)))))
         elif not operation.is_identity:
             self._replace(backend_for(self._array).convolve(self.array, operation))
 
-    def _through_numpy(self, function: Callable[[np.ndarray], np.ndarray]) -> Array:
+    def on_host(self) -> np.ndarray:
+        """Not to be written to, or kept past the next change."""
+        return self.array if isinstance(self.array, np.ndarray) else self.array.cpu().numpy()
+
+    def put(self, values: np.ndarray) -> None:
+        """Takes a copy of `values` in place of the array, in its dtype and on its device."""
         array = self.array
-        on_host = isinstance(array, np.ndarray)
-        values = np.asarray(function((array if on_host else array.cpu().numpy()).astype(working_type(self.dtype))))
         if values.shape != tuple(array.shape):
-            raise ValueError(f"a filter turned {self.name!r} from shape {tuple(array.shape)} into {values.shape}")
-        if self.dtype.kind != "f":
+            raise ValueError(f"a step turned {self.name!r} from shape {tuple(array.shape)} into {values.shape}")
+        if self.dtype.kind != "f" and values.dtype.kind == "f":
             values = np.rint(values).clip(*saturation_limits(self.dtype))
         values = np.array(values, self.dtype, order="C")
-        return values if on_host else array.new_tensor(values)
+        self._replace(values if isinstance(array, np.ndarray) else array.new_tensor(values))
 
     def follow(self, route: Route, fill: float | None, nearest: bool = False) -> None:
         """Resamples once along the whole route. A `fill` of None is the image's minimum."""

@@ -1,6 +1,7 @@
 """Takes one sample's effects in order, and puts each off for as long as the order's meaning allows."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Plan:
         self.layers, self._nearest = layers, nearest
         self.origin = np.zeros(grid.ndim)  # where crops have put the first voxel
         self.swapped = False  # whether any label values have traded places
+        self.other_keys: Sequence[Any] = ()  # of the sample's arrays that are not among the layers
         self._route = Route(grid)
         self._fills: tuple[float | None, ...] = (None, None)
 

@@ -19,7 +19,7 @@ from . import hookspec
 @dataclass(frozen=True)
 class Provided:
     name: str
-    target: str  # "module:Class" for a transform, a file for a preset
+    target: str  # "module:Class" for a transform or family, a file for a preset
     distribution: str
 
     @property
@@ -77,6 +77,7 @@ class Registry:
         self.failures: list[str] = []
         self.transforms = Catalogue("transform", self.failures)
         self.classes = Catalogue("class", self.failures)
+        self.families = Catalogue("family", self.failures)
         self.presets = Catalogue("preset", self.failures)
         for point in points:
             distribution = point.dist.name if point.dist else point.name
@@ -91,20 +92,24 @@ class Registry:
         manager.register(point.load())
         manager.check_pending()
         transforms = [item for answer in manager.hook.medaug_transforms() for item in answer.items()]
+        families = [item for answer in manager.hook.medaug_families() for item in answer.items()]
         presets = [(name, os.fspath(file)) for answer in manager.hook.medaug_presets() for name, file in answer.items()]
-        for name, target in transforms:
+        for name, target in transforms + families:
             if not (isinstance(name, str) and isinstance(target, str) and re.fullmatch(r"[\w.]+:\w+", target)):
-                raise TypeError(f"medaug_transforms must map names to 'module:Class', not {name!r} to {target!r}")
+                raise TypeError(f"a hook must map names to 'module:Class', not {name!r} to {target!r}")
         for name, target in transforms:
             provided = Provided(name, target, distribution)
             self.transforms.add(name, provided)
             self.classes.add(provided.class_name, provided)
+        for name, target in families:
+            self.families.add(name, Provided(name, target, distribution))
         for name, file in presets:
             self.presets.add(name, Provided(name, file, distribution))
 
     @property
     def problems(self) -> list[str]:
-        return self.failures + self.transforms.clashes() + self.classes.clashes() + self.presets.clashes()
+        catalogues = self.transforms, self.classes, self.families, self.presets
+        return self.failures + [clash for catalogue in catalogues for clash in catalogue.clashes()]
 
 
 @cache

@@ -18,6 +18,12 @@ def medaug_transforms() -> Mapping[str, str]:
 
 
 @hookspec
+def medaug_families() -> Mapping[str, str]:
+    """Names for `medaug train`, each with its `Family` as `"module:Class"`."""
+    raise NotImplementedError
+
+
+@hookspec
 def medaug_presets() -> Mapping[str, Path]:
     """Preset names, each with its YAML recipe."""
     raise NotImplementedError

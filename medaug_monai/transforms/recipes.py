@@ -30,18 +30,22 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def parse_yaml(content: str | bytes, name: str) -> Any:
+    try:
+        return yaml.load(content, _Loader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{name} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
 def _read(source: str | os.PathLike[str]) -> Any:
     presets, text = installed().presets, os.fspath(source)
     is_typed = isinstance(source, str)
     if is_typed and text in presets:
         text = presets[text].target
-    try:
-        if os.path.isfile(text):  # noqa: PTH113 - unlike Path.is_file, it answers False for text too long to be a name
-            return yaml.load(Path(text).read_bytes(), _Loader)
-        if is_typed and ("\n" in text or text.lstrip().startswith(("[", "{", "- "))):
-            return yaml.load(text, _Loader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"the recipe {text!r} is not valid YAML: {' '.join(str(error).split())}") from None
+    if os.path.isfile(text):  # noqa: PTH113 - unlike Path.is_file, it answers False for text too long to be a name
+        return parse_yaml(Path(text).read_bytes(), f"the recipe {text!r}")
+    if is_typed and ("\n" in text or text.lstrip().startswith(("[", "{", "- "))):
+        return parse_yaml(text, f"the recipe {text!r}")
     raise InputError(f"recipe: {text!r} is not a file, and {presets.explain_missing(text)}")
 
 

@@ -1,5 +1,6 @@
 """A fresh generator for each call, which differs between workers, epochs and ranks."""
 
+import hashlib
 import os
 
 import numpy as np
@@ -16,6 +17,12 @@ def distributed_rank(default: int) -> int:
         return torch.distributed.get_rank()
     rank = os.environ.get("RANK", "")
     return int(rank) if rank.isdigit() else default
+
+
+def generator_for_name(*parts: object) -> np.random.Generator:
+    """The same in every process, for a job's seed and what names one of its samples."""
+    name = "/".join(map(str, parts)).encode(errors="surrogateescape")
+    return np.random.default_rng(int.from_bytes(hashlib.sha256(name).digest()))
 
 
 def generator_for_call(state: np.random.RandomState, rank: int) -> np.random.Generator:

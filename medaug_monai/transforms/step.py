@@ -64,6 +64,7 @@ class Step(Randomizable, MapTransform, InvertibleTransform, LazyTrait):
 
     example: ClassVar[Params] = {}  # arguments that show the effect, for the gallery and `check_transform`
     neutral: ClassVar[Params | None] = None  # arguments for zero strength, which must return the input exactly
+    replaces_labels: ClassVar[bool] = False  # whether it brings new anatomy
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

@@ -1,0 +1,1 @@
+"""Did synthetic data help? The arms, their comparison, and the report."""

@@ -1,0 +1,1 @@
+"""What GAN families build on, and the bundles and transforms that they yield."""

@@ -1,0 +1,46 @@
+"""`medaug segment`."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..files.cases import Case, Location, find_cases, is_datalist, listed_cases
+from ..files.datalists import SECTIONS
+from ..files.fresh import fresh_scan
+from ..files.output import flat_stems, write_new
+from ..files.reading import split_suffix
+from ..generative.bundle import Bundle
+from ..learning.labels import to_values
+from ..learning.pictures import Original
+from .workers import available_cores, run_all
+
+
+def segment(bundle: Location, images: Location, out: Location, probabilities: bool = False) -> int:
+    """Writes a label map for each image, at its own size, and returns how many. Of a datalist it takes every section.
+
+    `probabilities` adds `<stem>.npy`, shaped (classes, rows, columns), background first.
+    """
+    source, out = Bundle.named(bundle), Path(out).expanduser()
+    listed = [case for name in SECTIONS for case in listed_cases(images, name, False)] if is_datalist(images) else []
+    sources = list(dict.fromkeys(case.image for case in listed or find_cases(images)))
+    plain = [replace(one, name=one.name.rpartition("/")[2]) for one in sources]
+    needs_folders = len({split_suffix(one.name)[0].casefold() for one in plain}) < len(plain)
+    stems, segmenter = flat_stems(sources if needs_folders else plain), source.segmenter()
+
+    def work(index: int) -> Iterator[None]:
+        original = Original(Case(sources[index]))
+        chances = segmenter(original.unit(source.form))
+        label = to_values(chances.argmax(0), source.form.classes)
+        scan = fresh_scan(label.reshape(len(label), *original.scan.array.shape[1:]), original.scan.affine)
+        write_new(out / f"{stems[index]}{scan.encoder.suffix}", scan.encoder.encode(scan))
+        if probabilities:
+            stream = io.BytesIO()
+            np.save(stream, np.ascontiguousarray(chances if scan.affine is not None else chances.swapaxes(1, 2)))
+            write_new(out / f"{stems[index]}.npy", stream.getvalue())
+        yield
+
+    run_all(work, range(len(sources)), len(sources), available_cores(), out)
+    return len(sources)

@@ -1,0 +1,1 @@
+"""What every trained network shares: its pictures, its settings, and the one training loop."""

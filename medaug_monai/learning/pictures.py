@@ -1,0 +1,167 @@
+"""Reads labelled 2D cases, surveys them, and brings them to a network's working size."""
+
+import math
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from scipy import ndimage
+from skimage.segmentation import clear_border
+
+from ..errors import InputError
+from ..files.cases import Case
+from ..files.reading import read, read_mask
+from ..files.scan import Scan, Source
+from .form import Form, without_repeated_channels
+from .labels import classes_of, distinct, label_codes, resized_indices, to_indices
+from .tensors import resized
+
+WHITE = 65535
+MOST_TRAINING_BYTES = 16 << 30
+_BLACK = 0.035  # of the value range
+_SMALLEST_SURROUND = 0.02  # of the image
+
+Shape = tuple[int, ...]
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """At working size. Sixteen bits hold any scan finely enough, and augmenting integers keeps them in range."""
+
+    image: np.ndarray  # (channels, x, y), from 0 to WHITE
+    label: np.ndarray  # (x, y) class indices
+
+    @classmethod
+    def at(cls, shape: Shape, unit: np.ndarray, indices: np.ndarray) -> "Picture":
+        image = resized(torch.from_numpy(unit)[None], shape)[0].contiguous().numpy()
+        return cls(np.rint(image.clip(0, 1) * WHITE).astype(np.uint16), resized_indices(indices, shape))
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Puts the file's name before an error about its content."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def _flat(scan: Scan, source: Source) -> np.ndarray:
+    if scan.array.ndim == 4 and scan.array.shape[3] > 1:
+        raise InputError(f"{source} is a volume of {scan.array.shape[1:]}; generators and SMANet take 2D images")
+    return scan.array.reshape(scan.array.shape[:3])
+
+
+class Original:
+    """A case at its own size. Only the image is read at once."""
+
+    def __init__(self, case: Case) -> None:
+        self.case, self.scan = case, read(case.image)
+        self.image = _flat(self.scan, case.image)
+        if self.image.dtype.kind == "f" and not np.isfinite(self.image).all():
+            raise InputError(f"{case.image} holds values that are not finite")
+
+    def unit(self, form: Form) -> np.ndarray:
+        with naming(self.case.image):
+            return form.to_unit(self.image)
+
+    def _codes(self, source: Source | None) -> np.ndarray:
+        if source is None:
+            return np.zeros(self.image.shape[1:], np.uint8)
+        return mask_codes(read_mask(source, self.scan, self.case.image), source)
+
+    def label_values(self) -> list[int]:
+        codes = self._codes(self.case.label)
+        with naming(self.case.label):
+            return distinct(codes)
+
+    def indices(self, form: Form) -> np.ndarray:
+        codes = self._codes(self.case.label)
+        with naming(self.case.label):
+            return to_indices(codes, form.classes)
+
+    def field_of_view(self, form: Form) -> np.ndarray:
+        """The case's own mask, or else all but a black surround."""
+        return self._codes(self.case.fov) != 0 if self.case.fov else ~surround(self.unit(form))
+
+
+def mask_codes(mask: Scan, source: Source) -> np.ndarray:
+    array = _flat(mask, source)
+    if source.files[0].suffix.lower() in (".jpg", ".jpeg") and array.max() > 127:  # compression blurs black and white
+        return np.where(array.max(0) > 127, 255, 0).astype(np.uint8)
+    with naming(source):
+        return label_codes(array)
+
+
+def surround(unit: np.ndarray) -> np.ndarray:
+    """The black that reaches the image's border."""
+    black = ndimage.uniform_filter(unit.max(0), 3) < _BLACK
+    return black & ~clear_border(black)
+
+
+def with_surround(indices: np.ndarray, outside: np.ndarray, form: Form) -> np.ndarray:
+    return np.where(outside & (indices == 0), np.uint8(len(form.classes)), indices) if form.has_surround else indices
+
+
+def each(work: Callable[[Original], Result], cases: Iterable[Case]) -> list[Result]:
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        return list(pool.map(lambda case: work(Original(case)), cases))
+
+
+def survey(cases: Sequence[Case]) -> tuple[Form, int]:
+    """The cases' form, and their median shorter side."""
+
+    def measure(original: Original) -> tuple[Any, ...]:
+        image = original.image
+        low, high = (0, 255) if image.dtype == np.uint8 else (float(image.min()), float(image.max()))
+        coarse = image[:, :: image.shape[1] // 128 + 1, :: image.shape[2] // 128 + 1].astype(np.float32)
+        black = surround((coarse - low) / (high - low or 1)).mean()
+        channels = len(without_repeated_channels(image))
+        return channels, image.dtype.name, low, high, original.label_values(), black, image.shape[1:]
+
+    channels, dtypes, lows, highs, values, blacks, shapes = zip(*each(measure, cases), strict=True)
+    for case, count, dtype in zip(cases, channels, dtypes, strict=True):
+        if (count != channels[0] and {count, channels[0]} != {1, 3}) or (dtype == "uint8") != (dtypes[0] == "uint8"):
+            raise InputError(
+                f"{case.image} has {count} channels of {dtype}, but {cases[0].image} has {channels[0]} of {dtypes[0]}"
+            )
+    if min(lows) == max(highs):
+        raise InputError(f"every image, such as {cases[0].image}, holds only the value {lows[0]:g}")
+    form = Form.from_layers(
+        {
+            "channels": max(channels),
+            "dtype": np.result_type(*set(dtypes)).name,
+            "low": min(lows),
+            "high": max(highs),
+            "classes": classes_of(values) if cases[0].label else (0,),
+            "has_surround": statistics.median(blacks) > _SMALLEST_SURROUND,
+            "aspect": statistics.median(width / height for width, height in shapes),
+        }
+    )
+    return form, statistics.median_low(map(min, shapes))
+
+
+def with_shorter_side(shape: Sequence[float], side: int) -> Shape:
+    return tuple(round(length * side / min(shape)) for length in shape)
+
+
+def load(cases: Sequence[Case], form: Form, side: int, for_generator: bool) -> list[Picture]:
+    """A generator's pictures are square and mark the surround; a segmenter's keep their proportions."""
+    pixels = side**2 if for_generator else math.prod(with_shorter_side((form.aspect, 1), side))
+    if len(cases) * pixels * (2 * form.channels + 1) > MOST_TRAINING_BYTES:
+        raise InputError(f"{len(cases):,} images at {side} px are past the limit of 16 GB; lower --size or use fewer")
+
+    def prepare(original: Original) -> Picture:
+        unit, indices = original.unit(form), original.indices(form)
+        if not for_generator:
+            return Picture.at(with_shorter_side(indices.shape, side), unit, indices)
+        picture = Picture.at((side, side), unit, indices)
+        return Picture(picture.image, with_surround(picture.label, surround(picture.image / WHITE), form))
+
+    return each(prepare, cases)

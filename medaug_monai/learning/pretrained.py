@@ -1,0 +1,41 @@
+"""ImageNet ResNets from timm's weights on the Hugging Face hub, in MONAI's classes, with no torchvision."""
+
+from pathlib import Path
+from typing import Literal
+
+import torch
+from huggingface_hub import hf_hub_download
+from monai.networks.nets import ResNet
+from safetensors.torch import load_file
+from torch import Tensor
+
+from ..errors import InputError
+
+ResNetName = Literal["resnet18", "resnet50"]
+_LAYOUTS = {"resnet18": ("basic", [2, 2, 2, 2]), "resnet50": ("bottleneck", [3, 4, 6, 3])}
+
+
+def resnet(name: ResNetName) -> ResNet:
+    """With random weights, and no classifier."""
+    block, depths = _LAYOUTS[name]
+    return ResNet(block, depths, [64, 128, 256, 512], 2, 3, conv1_t_stride=2, feed_forward=False, bias_downsample=False)
+
+
+def load_imagenet(network: ResNet, name: ResNetName, file: str | None = None) -> None:
+    """From a safetensors `file`, or else from the hub."""
+    repository = f"timm/{name}.a1_in1k"
+    try:
+        weights = load_file(Path(file).expanduser() if file else hf_hub_download(repository, "model.safetensors"))
+        network.load_state_dict({key: value for key, value in weights.items() if not key.startswith("fc.")})
+    except Exception as error:  # the hub's client, safetensors and torch each have their own
+        advice = f"; save model.safetensors of {repository} and name it in the setting `weights`" * (not file)
+        cause = str(error.__cause__ or error).partition("\n")[0]
+        raise InputError(f"cannot load the {name} weights from {file or repository}: {cause}{advice}") from error
+
+
+def as_imagenet(images: Tensor) -> Tensor:
+    """From values between 0 and 1. Any channel count but three is shown as grey."""
+    mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=images.device)[
+        ..., None, None
+    ]
+    return ((images if images.shape[1] == 3 else images.mean(1, keepdim=True)) - mean) / deviation

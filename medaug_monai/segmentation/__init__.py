@@ -1,0 +1,1 @@
+"""SMANet: the network, its training, its predictions and their scores."""

@@ -1,0 +1,1 @@
+"""PGGAN (Karras et al., 2018), as a part that families build on."""

@@ -1,0 +1,34 @@
+import torch
+from monai.networks.nets import PatchDiscriminator
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.parametrizations import spectral_norm
+
+from .settings import Pix2PixSettings
+
+
+class MultiscaleDiscriminator(nn.Module):
+    """Identical patch discriminators, each fed an average-pooled copy of the last one's input."""
+
+    def __init__(self, settings: Pix2PixSettings, channels: int, side: int, scales: int) -> None:
+        super().__init__()
+        is_spectral = settings.discriminator_norm == "spectral"
+        norm = () if is_spectral else settings.discriminator_norm
+        self.scales = nn.ModuleList(
+            PatchDiscriminator(
+                2, settings.discriminator_width, channels, 1, 3, norm=norm or None, bias=is_spectral, padding=2
+            )  # type: ignore[arg-type]
+            for scale in range(scales)
+            if side >> scale >= 32
+        )
+        for layer in list(self.modules()) if is_spectral else ():
+            if isinstance(layer, nn.Conv2d):
+                spectral_norm(layer)
+
+    def forward(self, pictures: Tensor) -> list[list[Tensor]]:
+        """For each scale, every layer's features and then the scores."""
+        pictures, outputs = pictures.contiguous(memory_format=torch.channels_last), []
+        for index, scale in enumerate(self.scales):
+            pictures = functional.avg_pool2d(pictures, 3, 2, 1, count_include_pad=False) if index else pictures
+            outputs.append(scale(pictures))
+        return outputs

@@ -1,0 +1,160 @@
+"""The global generator and its local enhancer. They work in standard values; the style gives the colours."""
+
+from itertools import pairwise
+
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from medaug_monai import Form, normal, one_hot, resized
+
+from .settings import Pix2PixSettings
+from .style import Styles
+
+
+class _InstanceNorm(nn.Module):
+    """torch's own is several times slower on a CPU when the channels come last."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        centred = features - features.mean((2, 3), keepdim=True)
+        return centred * ((centred * centred).mean((2, 3), keepdim=True) + 1e-5).rsqrt()
+
+
+class _Layer(nn.Module):
+    """A convolution whose channels the style scales and shifts. Instance norm alone would wash the style out."""
+
+    def __init__(
+        self, inputs: int, outputs: int, code: int, padding: str, normed: bool, kernel: int = 3, stride: int = 1
+    ):
+        super().__init__()
+        self.convolve = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, padding_mode=padding)  # type: ignore[arg-type]
+        self.norm = _InstanceNorm() if normed else nn.Identity()
+        self.style = nn.Linear(code, 2 * outputs)
+        nn.init.normal_(self.style.weight, std=0.02)
+        nn.init.zeros_(self.style.bias)
+
+    def forward(self, features: Tensor, code: Tensor) -> Tensor:
+        scale, shift = self.style(code)[..., None, None].chunk(2, 1)
+        return torch.addcmul(shift, self.norm(self.convolve(features)), 1 + scale).relu_()
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int, code: int, padding: str, normed: bool) -> None:
+        super().__init__()
+        self.first = _Layer(width, width, code, padding, normed)
+        self.second = nn.Conv2d(width, width, 3, padding=1, padding_mode=padding)  # type: ignore[arg-type]
+        self.norm = _InstanceNorm() if normed else nn.Identity()
+
+    def forward(self, features: Tensor, code: Tensor) -> Tensor:
+        return features + self.norm(self.second(self.first(features, code)))
+
+
+def _with_noise(maps: Tensor, rng: Generator) -> Tensor:
+    noise = normal(rng, len(maps), 1, *maps.shape[2:], like=maps).to(maps.dtype)
+    return torch.cat([maps, noise], 1).contiguous(memory_format=torch.channels_last)
+
+
+class GlobalGenerator(nn.Module):
+    def __init__(self, settings: Pix2PixSettings, side: int, maps: int, channels: int, code: int) -> None:
+        super().__init__()
+        steps = min(settings.downsamplings, side.bit_length() - 3)
+        widths = [min(settings.width << step, settings.widest) for step in range(steps + 1)]
+        shared, self.skips = (code, settings.padding, True), settings.skips
+        self.enter = _Layer(maps + 1, widths[0], *shared, kernel=7)
+        self.downs = nn.ModuleList(_Layer(narrow, wide, *shared, stride=2) for narrow, wide in pairwise(widths))
+        self.blocks = nn.ModuleList(_Residual(widths[-1], *shared) for _ in range(settings.blocks))
+        self.ups = nn.ModuleList(_Layer(wide, narrow, *shared) for wide, narrow in pairwise(reversed(widths)))
+        self.leave = nn.Conv2d(widths[0], channels, 3, padding=1, padding_mode="replicate")
+        self.width = widths[0]
+
+    def forward(self, maps: Tensor, code: Tensor, rng: Generator) -> tuple[Tensor, Tensor]:
+        """The image, and the last features."""
+        features, earlier = self.enter(_with_noise(maps, rng), code), []
+        for down in self.downs:
+            earlier.append(features)
+            features = down(features, code)
+        for block in self.blocks:
+            features = block(features, code)
+        for up in self.ups:  # resize, then convolve: a transposed convolution would leave a checkerboard
+            features = up(functional.interpolate(features, scale_factor=2), code)
+            features = features + earlier.pop() if self.skips else features
+        return self.leave(features).float(), features
+
+
+class LocalEnhancer(nn.Module):
+    """Has no instance norm unless it trains on whole pictures: a crop's statistics are not the picture's."""
+
+    def __init__(self, settings: Pix2PixSettings, size: int, maps: int, channels: int, code: int, context: int) -> None:
+        super().__init__()
+        width, shared, self.skips = (
+            settings.local_width,
+            (code, settings.padding, settings.crop >= size),
+            settings.skips,
+        )
+        self.enter = nn.Conv2d(maps + 1, width, 3, padding=1)
+        self.down = nn.Conv2d(width, 2 * width, 3, 2, 1)
+        self.context = nn.Conv2d(context + 1, 2 * width, 1)
+        self.blocks = nn.ModuleList(_Residual(2 * width, *shared) for _ in range(settings.local_blocks))
+        self.narrow = nn.Conv2d(2 * width, width, 1)
+        self.up = nn.Conv2d(width, width, 3, padding=1)
+        self.leave = nn.Conv2d(width, channels, 3, padding=1)
+
+    def forward(self, maps: Tensor, context: Tensor, code: Tensor, rng: Generator) -> Tensor:
+        """What to add to the enlarged global image. `context` is the global features, at half the size of `maps`."""
+        full = self.enter(_with_noise(4 * maps - 1, rng)).relu_()
+        features = self.down(full) + self.context(_with_noise(context, rng))
+        for block in self.blocks:
+            features = block(features, code)
+        features = resized(self.narrow(features), full.shape[2:])
+        return self.leave(functional.leaky_relu(self.up(features + full if self.skips else features), 0.2)).float()
+
+
+def _cut(maps: Tensor, corners: list[list[int]] | None, crop: int, size: int, side: int) -> Tensor:
+    """The part of each small map that lies under a crop of the full picture, enlarged to `side`."""
+    if corners is None:
+        return resized(maps, (side, side))
+    theta = [[[crop, 0, 2 * y + crop - size], [0, crop, 2 * x + crop - size]] for x, y in corners]
+    with torch.autocast(maps.device.type, enabled=False):  # half precision would misplace the crop
+        matrices = torch.tensor(theta, device=maps.device) / size
+        grid = functional.affine_grid(matrices, [len(maps), 1, side, side], align_corners=False)
+        return functional.grid_sample(maps.float(), grid, padding_mode="border", align_corners=False)
+
+
+class Pix2PixHD(nn.Module):
+    surround: Tensor
+
+    def __init__(self, settings: Pix2PixSettings, size: int, form: Form) -> None:
+        super().__init__()
+        self.size, self.side, self.form = size, min(size, settings.global_size), form
+        self.styles = Styles(form.channels)
+        shared = form.regions, form.channels, self.styles.length
+        self.whole = GlobalGenerator(settings, self.side, *shared)
+        self.local = LocalEnhancer(settings, size, *shared, self.whole.width) if self.side < size else None
+        self.register_buffer("surround", torch.zeros(self.side, self.side))  # the share of pictures with it there
+
+    def small(self, maps: Tensor) -> Tensor:
+        return functional.avg_pool2d(maps, self.size // self.side)
+
+    def inside(self, maps: Tensor) -> Tensor:
+        """Each pixel's share that is not surround."""
+        return maps[:, : len(self.form.classes)].sum(1, keepdim=True)
+
+    def forward(
+        self, rng: Generator, styles: Tensor, small_maps: Tensor, maps: Tensor, corners: list[list[int]] | None = None
+    ) -> list[Tensor]:
+        """The global image, then the enhanced one if there is an enhancer. `maps` may be crops at `corners`."""
+        code, crop = self.styles.code(styles), maps.shape[2]
+        small, features = self.whole(small_maps, code, rng)
+        if self.local is None:
+            return [small]
+        context = _cut(features, corners, crop, self.size, crop // 2)
+        return [small, _cut(small, corners, crop, self.size, crop) + self.local(maps, context, code, rng)]
+
+    def coloured(self, standard: Tensor, styles: Tensor, maps: Tensor) -> Tensor:
+        mean, deviation = self.styles.tones(styles)
+        return (mean + deviation * standard) * self.inside(maps)
+
+    def render(self, rng: Generator, regions: Tensor) -> Tensor:
+        maps, styles = one_hot(regions, self.form.regions), self.styles.draw(rng, len(regions))
+        return self.coloured(self(rng, styles, self.small(maps), maps)[-1], styles, maps).clamp(0, 1)

@@ -1,0 +1,124 @@
+"""Least-squares training with feature matching. Each image is rendered in its own measured style."""
+
+import copy
+from collections.abc import Callable, Iterable
+
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+
+from medaug_monai import (
+    Batch,
+    DiffAugment,
+    PerceptualLoss,
+    Stage,
+    TrainingSet,
+    feature_distance,
+    least_squares,
+    local_mean,
+    one_hot,
+)
+
+from .discriminator import MultiscaleDiscriminator
+from .generator import Pix2PixHD
+from .settings import Pix2PixSettings
+from .style import measure_style
+
+_TEXTURE_GAIN = 8  # a discriminator under spectral norm could not see faint texture at its true strength
+
+
+class Pix2PixStage(Stage):
+    """`shown` gives the maps of regions for the sample grids."""
+
+    kept: Pix2PixHD
+
+    def __init__(
+        self, generator: Pix2PixHD, settings: Pix2PixSettings, data: TrainingSet, shown: Callable[[Generator], Tensor]
+    ) -> None:
+        self.kept, self.averaging = generator, settings.averaging
+        self._settings, self._data, self._shown, self._channels = settings, data, shown, data.form.channels
+        self._smalls = data.derived(self._small)
+        images, maps = self._smalls(data.spread(128)).tensor_split([self._channels], 1)
+        generator.styles.fit(self._styles(images, maps))
+        generator.surround.copy_(1 - generator.inside(maps).mean((0, 1)))
+        self._generator, self._crop = copy.deepcopy(generator), min(settings.crop, data.size)
+        views = [(generator.side, settings.discriminators)]
+        if generator.local is not None:  # the global image needs only to be roughly right
+            views = [(generator.side, 1), (self._crop, settings.discriminators)]
+        inputs = 2 * self._channels + data.form.regions
+        self._discriminators = nn.ModuleList(MultiscaleDiscriminator(settings, inputs, *view) for view in views)
+        self.networks = {"generator": self._generator, "discriminators": self._discriminators}
+        self._perceptual = PerceptualLoss(settings.perceptual_stages, settings.weights) if settings.perceptual else None
+
+    def optimiser(self, name: str, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
+        return torch.optim.Adam(parameters, self._settings.rate, (0.5, 0.999), fused=True)
+
+    def pace(self, progress: float) -> float:
+        return min(1, (1 - progress) / (1 - self._settings.decay_from))
+
+    def _small(self, images: Tensor, regions: Tensor) -> Tensor:
+        return torch.cat([self.kept.small(images), self.kept.small(one_hot(regions, self._data.form.regions))], 1)
+
+    def _styles(self, images: Tensor, maps: Tensor) -> Tensor:
+        inside = self.kept.inside(maps)
+        return measure_style(images, inside - maps[:, :1], (inside > 0.99).float())
+
+    def batch(self, rng: Generator, progress: float) -> Batch:
+        count, channels = self._settings.batch, self._channels
+        chosen = self._data.choose(rng, count)
+        small_images, small_maps = self._smalls(chosen).tensor_split([channels], 1)
+        corners = (rng.triangular(-0.3, 0.5, 1.3, (count, 2)).clip(0, 1) * (self._data.size - self._crop)).astype(int)
+        images, regions = self._data.crops(chosen, corners.tolist(), self._crop)
+        return {
+            "rng": rng,
+            "styles": self._styles(small_images, small_maps),
+            "small_images": small_images,
+            "small_maps": small_maps,
+            "images": images,
+            "maps": one_hot(regions, self._data.form.regions),
+            "corners": corners.tolist(),
+            "alter": DiffAugment(rng, count, self._settings.diffaugment, slice(channels)),
+        }
+
+    def _judged(self, images: Tensor, maps: Tensor, batch: Batch) -> Tensor:
+        """What a discriminator sees: the image in standard values, its texture, and its condition."""
+        mean, deviation = self.kept.styles.tones(batch["styles"])
+        standard = (images - mean * self.kept.inside(maps)) / deviation
+        texture = _TEXTURE_GAIN * (standard - local_mean(standard, 2))
+        return batch["alter"](torch.cat([standard, texture, maps], 1))
+
+    def losses(self, name: str, batch: Batch) -> dict[str, Tensor]:
+        return self._generator_losses(batch) if name == "generator" else self._discriminator_losses(batch)
+
+    def _generator_losses(self, batch: Batch) -> dict[str, Tensor]:
+        settings, styles = self._settings, batch["styles"]
+        made = self._generator(batch["rng"], styles, batch["small_maps"], batch["maps"], batch["corners"])
+        views = [(batch["small_images"], batch["small_maps"]), (batch["images"], batch["maps"])]
+        batch["judged"], adversarial, matching, pixel = [], [], [], []
+        for standard, (real, maps), discriminator in zip(made, views, self._discriminators, strict=False):
+            fake = self._generator.coloured(standard, styles, maps)
+            judged_real, judged_fake = self._judged(real, maps, batch), self._judged(fake, maps, batch)
+            batch["judged"].append(torch.cat([judged_real, judged_fake.detach()]))
+            with torch.no_grad():
+                targets = discriminator(judged_real)
+            for layers, target in zip(discriminator(judged_fake), targets, strict=True):
+                adversarial.append(least_squares(layers[-1], are_real=True))
+                matching.append(feature_distance(layers[:-1], target[:-1]))
+            pixel.append(((fake - real) / self.kept.styles.tones(styles)[1]).abs().mean())
+        terms = {
+            "adversarial": torch.stack(adversarial).sum(),
+            "feature_matching": settings.feature_matching * torch.stack(matching).sum(),
+            "pixel": settings.pixel * torch.stack(pixel).sum(),
+        }
+        return terms | ({"perceptual": settings.perceptual * self._perceptual(fake, real)} if self._perceptual else {})
+
+    def _discriminator_losses(self, batch: Batch) -> dict[str, Tensor]:
+        pairs = zip(self._discriminators, batch["judged"], strict=True)
+        scores = [layers[-1].chunk(2) for discriminator, judged in pairs for layers in discriminator(judged)]
+        return {
+            "real": torch.stack([least_squares(real, are_real=True) for real, _ in scores]).sum() / 2,
+            "fake": torch.stack([least_squares(fake, are_real=False) for _, fake in scores]).sum() / 2,
+        }
+
+    def preview(self, rng: Generator) -> Tensor:
+        return torch.cat([self.kept.render(rng, one[None].to(self.kept.surround.device)) for one in self._shown(rng)])

@@ -1,0 +1,42 @@
+from typing import ClassVar
+
+from numpy.random import Generator
+from torch import Tensor
+
+from medaug_monai import Form, Part, TrainingSet
+
+from ..pggan import settings as pggan
+from ..pggan.networks import ProgressiveGenerator
+from ..pggan.stage import PgganStage
+from ..pix2pixhd.stage import Pix2PixStage
+from .label_to_image import LabelToImage, Renderer
+
+
+class TwoStages(Renderer):
+    def __init__(self, family: "TwoStage", form: Form) -> None:
+        super().__init__(family, form)
+        self.labels = ProgressiveGenerator(family.labels, family.size, 0, form.regions)
+
+    def sample(self, rng: Generator, count: int) -> tuple[Tensor, Tensor]:
+        regions = self.labels.sample(rng, count)[1]
+        return self.render(rng, regions), regions
+
+
+class TwoStage(LabelToImage):
+    """A PGGAN draws a label map, then Pix2PixHD draws its image."""
+
+    labels: pggan.PgganSettings = pggan.PgganSettings()
+
+    configurations: ClassVar = {"paper": LabelToImage.configurations["paper"] | {"labels": pggan.PAPER}}
+
+    def synthesiser(self, form: Form) -> TwoStages:
+        return TwoStages(self, form)
+
+    def parts(self, synthesiser: TwoStages, data: TrainingSet) -> dict[str, Part]:  # type: ignore[override]
+        def shown(rng: Generator) -> Tensor:
+            return synthesiser.labels.sample(rng, 4)[1]
+
+        return {
+            "labels": Part(1, lambda: PgganStage(synthesiser.labels, self.labels, data)),
+            "images": Part(1, lambda: Pix2PixStage(synthesiser.images, self.images, data, shown)),
+        }
