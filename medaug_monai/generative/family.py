@@ -8,7 +8,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from ..learning.form import Form
-from ..learning.settings import Settings, Side
+from ..learning.settings import Recipe, Settings, Side
 from ..learning.stage import Stage
 from ..segmentation.training import SegmenterSettings
 from .training_set import TrainingSet
@@ -57,7 +57,7 @@ class Family(Settings):
     """
 
     size: Side = 256
-    augmentation: Any = _TONES
+    augmentation: Recipe = _TONES
     segmenter: SegmenterSettings = SegmenterSettings()
 
     configurations: ClassVar[dict[str, dict[str, Any]]] = {}

@@ -25,7 +25,7 @@ class TrainingSet:
 
     def __init__(self, cases: Sequence[Case], form: Form, size: int, augmentation: Any, seed: int) -> None:
         self.form, self.size, self._cases, self._seed = form, size, cases, seed
-        self._augment = Augmenter(augmentation or [], label_fill=len(form.classes) if form.has_surround else 0)
+        self._augment = Augmenter(augmentation, label_fill=len(form.classes) if form.has_surround else 0)
         affordable = min(_MOST_VARIANTS, _VARIANT_BYTES // (size**2 * (2 * form.channels + 1)))
         self._count = max(affordable // len(cases), 1) * len(cases)
         self._variant = cache(self._make_variant)

@@ -55,7 +55,8 @@ def augment(
             sample = original.augmented(transform, seed, number)
             group = {} if case.group in (None, "") else {"group": case.group}
             details = {"source": case.image.name, **group, "record": sample.record}
-            yield folder.add(f"{stem}_aug{number:03}", sample.scans, details)
+            folder.add(f"{stem}_aug{number:03}", sample.scans, details)
+            yield
 
     try:
         run_all(work, tasks, len(cases) * copies, workers, out)

@@ -36,9 +36,11 @@ def _save(path: Path, pixels: np.ndarray) -> None:
 
 def pair_sheet(folder: Path, count: int) -> np.ndarray:
     """The first pairs that `generate` wrote from a retina bundle: a row of images above their labels."""
-    images, labels = (sorted((folder / role).glob("*.png"))[:count] for role in ("images", "labels"))
-    vessels = np.hstack([Image.open(label) for label in labels]) > 0
-    return np.vstack([np.hstack([Image.open(image) for image in images]), np.dstack([vessels * np.uint8(255)] * 3)])
+    images, labels = (
+        np.hstack([np.asarray(Image.open(file)) for file in sorted((folder / role).glob("*.png"))[:count]])
+        for role in ("images", "labels")
+    )
+    return np.vstack([images, np.dstack([labels * np.uint8(255)] * 3)])
 
 
 def demo(out: Location = "medaug-demo") -> Path:

@@ -19,7 +19,7 @@ from ..learning.runtime import Runtime
 from ..transforms.seeding import generator_for_name
 from .workers import available_cores, run_all
 
-_MOST_SAMPLES = 10_000_000
+_MOST_SAMPLES = 1_000_000
 
 
 def _conditions(inputs: Location | None, labels: Location | None) -> list[Case]:
@@ -77,7 +77,8 @@ def generate(
         arrays = {"image": form.from_unit(unit), "label": to_values(indices, form.classes)}
         record = {"family": source.family_name, "weights": source.digest, "seed": seed, "number": number}
         scans = {role: fresh_scan(array, affine) for role, array in arrays.items()}
-        yield folder.add(stem, scans, details | {"record": json.dumps(record)})
+        folder.add(stem, scans, details | {"record": json.dumps(record)})
+        yield
 
     try:
         # One thread for each sample, so that its rounding does not depend on how many there are.

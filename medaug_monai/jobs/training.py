@@ -87,7 +87,7 @@ def train(
     layers = [_configuration(cls, config), settings or {}, {} if size is None else {"size": size}]
     asked: Family = cls.from_layers(*layers)
     for recipe in (asked.augmentation, asked.segmenter.augmentation):
-        load_recipe(recipe or [])
+        load_recipe(recipe)  # fails now, not when its stage comes
     _check_folder(folder)
     cases = find_cases(images, labels)
     if cases[0].label is None:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ..errors import InputError
-from .tensors import one_hot, resized
+from .tensors import resized
 
 MOST_CLASSES = 128
 _COLOUR = 1 << 32  # marks a packed RGB value
@@ -71,5 +71,9 @@ def resized_indices(indices: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Each pixel takes the class that covers most of it, which keeps thin lines whole better than the nearest would."""
     if indices.shape == shape:
         return indices
-    cover = resized(one_hot(torch.from_numpy(indices)[None], int(indices.max()) + 1), shape)
-    return cover[0].max(0).indices.byte().numpy()
+    best, most = np.zeros(shape, np.uint8), np.zeros(shape, np.float32)
+    for index in np.flatnonzero(np.bincount(indices.ravel())).tolist():  # in turn, to need no memory for each
+        cover = resized(torch.from_numpy(indices == index)[None, None].float(), shape)[0, 0].numpy()
+        np.copyto(best, np.uint8(index), where=cover > most)
+        np.maximum(most, cover, out=most)
+    return best

@@ -23,6 +23,7 @@ from .tensors import resized
 
 WHITE = 65535
 MOST_TRAINING_BYTES = 16 << 30
+_LONGEST = 32
 _BLACK = 0.035  # of the value range
 _SMALLEST_SURROUND = 0.02  # of the image
 
@@ -148,6 +149,8 @@ def survey(cases: Sequence[Case]) -> tuple[Form, int]:
 
 
 def with_shorter_side(shape: Sequence[float], side: int) -> Shape:
+    if max(shape) > _LONGEST * min(shape):
+        raise InputError(f"an image may be at most {_LONGEST} times as long as it is wide, not {tuple(shape)}")
     return tuple(round(length * side / min(shape)) for length in shape)
 
 

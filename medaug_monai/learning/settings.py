@@ -6,6 +6,8 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from ..errors import InputError
+from ..transforms.recipes import load_recipe
+from ..transforms.records import describe
 
 
 def _power_of_two(side: int) -> int:
@@ -14,9 +16,17 @@ def _power_of_two(side: int) -> int:
     return side
 
 
+def _spelt_out(recipe: Any) -> list[Any]:
+    """A bundle must hold the steps themselves, not the name of a file on the trainer's machine."""
+    if isinstance(recipe, list) and all(isinstance(step, str | dict) for step in recipe):
+        return recipe
+    return [describe(step) for step in load_recipe(recipe or [])]
+
+
 Side = Annotated[int, Field(ge=32, le=1024), AfterValidator(_power_of_two)]
 Width = Annotated[int, Field(ge=1, le=2048)]
 Depth = Annotated[int, Field(ge=1, le=32)]
+Recipe = Annotated[Any, AfterValidator(_spelt_out)]
 
 
 class Settings(BaseModel):

@@ -50,7 +50,7 @@ class Trainer:
         start, device, pace = time.monotonic(), self.runtime.device, self.stage.pace(progress)
         batch = self.stage.batch(np.random.default_rng([self.seed, self.runtime.rank, self.steps]), progress)
         batch = {name: value.to(device) if isinstance(value, Tensor) else value for name, value in batch.items()}
-        reported = {}
+        reported: dict[str, Tensor] = {}
         for name, optimiser in self._optimisers.items():
             with self.runtime.autocast():
                 terms = self._objectives[name](lambda name=name: self.stage.losses(name, batch))

@@ -22,7 +22,7 @@ class Plan:
         self.layers, self._nearest = layers, nearest
         self.origin = np.zeros(grid.ndim)  # where crops have put the first voxel
         self.swapped = False  # whether any label values have traded places
-        self.other_keys: Sequence[Any] = ()  # of the sample's arrays that are not among the layers
+        self.others: dict[Any, Any] = {}  # what the sample holds beside the layers
         self._route = Route(grid)
         self._fills: tuple[float | None, ...] = (None, None)
 

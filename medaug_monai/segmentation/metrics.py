@@ -12,7 +12,7 @@ def auc(scores: np.ndarray, truth: np.ndarray) -> float:
     positives, negatives = np.sort(scores[truth]), np.sort(scores[~truth])
     if not (positives.size and negatives.size):
         return math.nan
-    twice_the_wins = sum(int(negatives.searchsorted(positives, side).sum()) for side in ("left", "right"))  # type: ignore[call-overload]
+    twice_the_wins = sum(int(negatives.searchsorted(positives, side).sum()) for side in ("left", "right"))
     return twice_the_wins / (2 * positives.size * negatives.size)
 
 

@@ -15,7 +15,7 @@ from ..learning.augmenter import Augmenter, stacked
 from ..learning.form import Form
 from ..learning.pictures import Picture
 from ..learning.pretrained import load_imagenet
-from ..learning.settings import Settings, Width
+from ..learning.settings import Recipe, Settings, Width
 from ..learning.stage import Batch, Stage
 from ..learning.tensors import one_hot
 from ..transforms.recipes import load_recipe
@@ -44,7 +44,7 @@ class SegmenterSettings(Settings):
     patch: Annotated[int, Field(ge=32, le=1024)] = 96
     batch: PositiveInt = 6
     rate: PositiveFloat = 4e-3
-    augmentation: Any = CLASSIC
+    augmentation: Recipe = CLASSIC
     average_mirrors: bool = False
 
     def arguments(self, form: Form) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class Run:
         self.layers = {key: to_layer(key, data[key], key in labels) for key in keys}
         layers = list(self.layers.values())
         self.plan = Plan(layers, shared_grid(layers, must_agree=one_grid))
-        self.plan.other_keys = [key for key in data if key not in keys and _is_spatial(data[key])]
+        self.plan.others = {key: value for key, value in data.items() if key not in keys}
         images = [key for key in keys if key not in labels]
         self.record = Record(name, images, [key for key in keys if key in labels], self.plan.grid, [])
         for stream, key in enumerate(images):
@@ -104,10 +104,6 @@ def follow_geometry(array: np.ndarray, record: Record, is_label: bool) -> np.nda
             plan.settle()
     plan.settle()
     return layer.array
-
-
-def _is_spatial(value: Any) -> bool:
-    return getattr(value, "ndim", 0) > 1
 
 
 def _recorded_keys(sample: Mapping[Any, Any], record: Record) -> list[Key]:

@@ -1,3 +1,5 @@
+from typing import Any
+
 import torch
 from monai.networks.nets import PatchDiscriminator
 from torch import Tensor, nn
@@ -13,11 +15,9 @@ class MultiscaleDiscriminator(nn.Module):
     def __init__(self, settings: Pix2PixSettings, channels: int, side: int, scales: int) -> None:
         super().__init__()
         is_spectral = settings.discriminator_norm == "spectral"
-        norm = () if is_spectral else settings.discriminator_norm
+        norm: Any = None if is_spectral else settings.discriminator_norm
         self.scales = nn.ModuleList(
-            PatchDiscriminator(
-                2, settings.discriminator_width, channels, 1, 3, norm=norm or None, bias=is_spectral, padding=2
-            )  # type: ignore[arg-type]
+            PatchDiscriminator(2, settings.discriminator_width, channels, norm=norm, bias=is_spectral, padding=2)
             for scale in range(scales)
             if side >> scale >= 32
         )

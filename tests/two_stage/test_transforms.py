@@ -55,6 +55,8 @@ def test_it_takes_the_samples_axis_order():
         ({"label": np.ones((2, 128, 96))}, "one-hot"),
         ({"label": np.ones((1, 64, 48))}, "grids"),
         ({"fov_mask": np.ones((1, 128, 96))}, "fov_mask"),
+        ({"weights": np.ones((1, 128, 96))}, "weights"),
+        ({"class_label": 1}, "class_label"),
         ({"image": np.ones((3, 8, 8, 8)), "label": np.ones((1, 8, 8, 8))}, "2D"),
     ],
 )
