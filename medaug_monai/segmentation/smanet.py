@@ -28,6 +28,18 @@ def _dilate(stage: nn.Module, dilation: int) -> None:
                 layer.dilation = layer.padding = dilation, dilation
 
 
+def _every_other_pixel(layer: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    return inputs[0][:, :, ::2, ::2].contiguous(memory_format=torch.channels_last)
+
+
+def _subsample_first(encoder: nn.Module) -> None:
+    """The same sums. On AVX2, training torch's strided 1x1 convolution on under 8 channels corrupts memory."""
+    for layer in encoder.modules():
+        if isinstance(layer, nn.Conv2d) and (layer.kernel_size, layer.stride) == ((1, 1), (2, 2)):
+            layer.stride = 1, 1
+            layer.register_forward_pre_hook(_every_other_pixel)
+
+
 def _local_contrast(images: Tensor) -> Tensor:
     """Detail as a share of the detail nearby, which is the same in a dim periphery and under another camera."""
     detail = images - local_mean(images, 3)
@@ -94,6 +106,7 @@ class SMANet(nn.Module):
             widths = [width, 2 * width, 3 * width, 3 * width]
             self.encoder = ResNet("basic", [1] * 4, widths, 2, 2 * in_channels, 3, no_max_pool=True, feed_forward=False)
             _dilate(self.encoder.layer4, 2)
+            _subsample_first(self.encoder)
             deep, middle, stride = widths[3], widths[1], 4
         else:
             self.encoder = resnet(encoder)

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -20,6 +22,17 @@ def test_any_shape_gives_logits_that_train_every_weight(encoder, channels, class
     logits.square().mean().backward()
     assert logits.shape == (2, classes, 45, 38)
     assert [name for name, weight in network.named_parameters() if not weight.grad.any()] == []
+
+
+@pytest.mark.parametrize("width", [2, 3, 4, 7, 12])
+def test_narrow_networks_get_the_gradients_of_double_precision(width):
+    torch.manual_seed(width)
+    images, networks = torch.rand(2, 3, 32, 32), [SMANet(width=width, patch=32).to(memory_format=torch.channels_last)]
+    networks.append(copy.deepcopy(networks[0]).double())
+    for network in networks:
+        network(images.to(network.classify.weight.dtype)).square().mean().backward()
+    single, double = (network.encoder.layer2[0].downsample[0].weight.grad for network in networks)
+    assert (single - double).norm() < 0.05 * double.norm()
 
 
 def test_a_pretrained_encoder_gets_the_files_weights(tmp_path):
