@@ -107,19 +107,25 @@ class SMANet(nn.Module):
             self.encoder = ResNet("basic", [1] * 4, widths, 2, 2 * in_channels, 3, no_max_pool=True, feed_forward=False)
             _dilate(self.encoder.layer4, 2)
             _subsample_first(self.encoder)
-            deep, middle, stride = widths[3], widths[1], 4
+            deep, middle, self.stride = widths[3], widths[1], 4
         else:
             self.encoder = resnet(encoder)
             _dilate(self.encoder.layer3, 2)
             _dilate(self.encoder.layer4, 4)
             self.detail = nn.Sequential(_convolution(2 * in_channels, width), _convolution(width, width))
-            deep, middle, stride = self.encoder.in_planes, 64, 8
+            deep, middle, self.stride = self.encoder.in_planes, 64, 8
         context = min(deep, 8 * width)
-        self.pyramid = _AttendedPyramid(deep, context, patch // stride)
+        self.pyramid = _AttendedPyramid(deep, context, patch // self.stride)
         self.to_half, self.to_full = _Up(context, middle, 2 * width), _Up(2 * width, width, width)
         self.classify = nn.Conv2d(width, out_channels, 1)
 
     def forward(self, images: Tensor) -> Tensor:
+        # A side that the stride does not divide would be stretched on the way up, which displaces the prediction.
+        width, height = images.shape[2:]
+        padded = functional.pad(images, [0, -height % self.stride, 0, -width % self.stride], mode="replicate")
+        return self._logits(padded)[:, :, :width, :height]
+
+    def _logits(self, images: Tensor) -> Tensor:
         inputs = torch.cat([images - 0.4, _local_contrast(images)], 1)
         inputs, encoder = inputs.contiguous(memory_format=torch.channels_last), self.encoder
         stem = encoder.act(encoder.bn1(encoder.conv1(inputs if self.detail is None else as_imagenet(images))))

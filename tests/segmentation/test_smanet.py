@@ -7,9 +7,11 @@ from safetensors.torch import save_file
 from sklearn import metrics
 
 from medaug_monai import Form, InputError, SMANet
+from medaug_monai.generative.bundle import Bundle
+from medaug_monai.jobs.demonstrating import retina
 from medaug_monai.learning.pretrained import resnet
 from medaug_monai.segmentation.inference import Segmenter
-from medaug_monai.segmentation.metrics import auc, scores_of
+from medaug_monai.segmentation.metrics import auc, dice, scores_of
 from medaug_monai.segmentation.training import SegmenterSettings
 
 FORM = Form(channels=3, dtype="uint8", low=0, high=255, classes=(0, 1), has_surround=False, aspect=1)
@@ -33,6 +35,15 @@ def test_narrow_networks_get_the_gradients_of_double_precision(width):
         network(images.to(network.classify.weight.dtype)).square().mean().backward()
     single, double = (network.encoder.layer2[0].downsample[0].weight.grad for network in networks)
     assert (single - double).norm() < 0.05 * double.norm()
+
+
+@pytest.mark.parametrize("side", [157, 158, 159])
+def test_a_windows_size_does_not_displace_the_prediction(side):
+    network, image = Bundle.named("retina_two_stage").segmenter()._network.cpu(), retina(768)[0][300:460, 200:360]
+    images = torch.from_numpy(image.T / np.float32(255))[None]
+    whole, cut = (network(images[..., :end, :end]).argmax(1)[0, 80:140, 80:140].numpy() > 0 for end in (160, side))
+    assert whole.any()
+    assert dice(whole, cut) > 0.98
 
 
 def test_a_pretrained_encoder_gets_the_files_weights(tmp_path):
