@@ -37,7 +37,8 @@ def sketches(image: np.ndarray) -> np.ndarray:
     """Bits that survive resizing and recompression: one row for the image, then for its seven flips and turns."""
     weights = _LUMA if len(image) == 3 else np.ones(len(image), np.float32)
     grey = resized(torch.from_numpy(np.tensordot(weights, image.astype(np.float32), 1))[None, None], (_SIDE, _SIDE))
-    detail = ((grey - local_mean(grey, 1)) / (_FAINT * (grey.max() - grey.min()) + 1e-12)).tanh()[0, 0].numpy()
+    detail = (grey - local_mean(grey, 1))[0, 0].numpy()
+    detail = np.tanh(detail / max(_FAINT * np.ptp(grey.numpy()), np.median(np.abs(detail)), 1e-12))
     views = [np.rot90(side, turns).ravel() for side in (detail, detail.T) for turns in range(4)]
     return np.packbits(np.stack(views) @ _directions() > 0, axis=1)
 

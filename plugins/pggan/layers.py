@@ -24,7 +24,8 @@ class Equalised(nn.Module):
 
 
 def activated(features: Tensor) -> Tensor:
-    return functional.leaky_relu(features, 0.2)
+    """In place, since fresh memory costs more than the sums."""
+    return functional.leaky_relu_(features, 0.2)
 
 
 def pixel_norm(features: Tensor) -> Tensor:

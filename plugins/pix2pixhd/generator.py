@@ -47,7 +47,7 @@ class _Residual(nn.Module):
         self.norm = _InstanceNorm() if normed else nn.Identity()
 
     def forward(self, features: Tensor, code: Tensor) -> Tensor:
-        return features + self.norm(self.second(self.first(features, code)))
+        return self.norm(self.second(self.first(features, code))).add_(features)
 
 
 def _with_noise(maps: Tensor, rng: Generator) -> Tensor:
@@ -103,11 +103,12 @@ class LocalEnhancer(nn.Module):
     def forward(self, maps: Tensor, context: Tensor, code: Tensor, rng: Generator) -> Tensor:
         """What to add to the enlarged global image. `context` is the global features, at half the size of `maps`."""
         full = self.enter(_with_noise(4 * maps - 1, rng)).relu_()
-        features = self.down(full) + self.context(_with_noise(context, rng))
+        features = self.down(full).add_(self.context(_with_noise(context, rng)))
         for block in self.blocks:
             features = block(features, code)
         features = resized(self.narrow(features), full.shape[2:])
-        return self.leave(functional.leaky_relu(self.up(features + full if self.skips else features), 0.2)).float()
+        features = self.up(features.add_(full) if self.skips else features)
+        return self.leave(functional.leaky_relu_(features, 0.2)).float()
 
 
 def _cut(maps: Tensor, corners: list[list[int]] | None, crop: int, size: int, side: int) -> Tensor:

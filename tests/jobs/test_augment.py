@@ -74,7 +74,7 @@ def test_someone_elses_file_is_never_overwritten(run, tmp_path, name, after_a_ru
 @pytest.mark.parametrize("change", [{"seed": 1}, {"recipe": "ct"}])
 def test_another_job_never_mixes_in(run, change):
     before = contents(out := run())
-    with pytest.raises(InputError, match="another recipe or seed"):
+    with pytest.raises(InputError, match="another recipe, bundle or seed"):
         run(**change)
     assert contents(out) == before
 

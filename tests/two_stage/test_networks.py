@@ -71,7 +71,8 @@ def test_the_paper_configuration_has_the_papers_size():
     form = Form(channels=3, dtype="uint8", low=0, high=255, classes=(0, 1), has_surround=True, aspect=1)
     with torch.device("meta"):
         synthesiser = family.synthesiser(form)
-        images, regions = synthesiser.sample(np.random.default_rng(0), 1)
+        regions = synthesiser.labels.sample(np.random.default_rng(0), 1)[1]
+        images = synthesiser.render(np.random.default_rng(0), regions)
     assert (images.shape, regions.shape) == ((1, 3, 1024, 1024), (1, 1024, 1024))
     millions = [sum(weight.numel() for weight in part.parameters()) / 1e6 for part in synthesiser.children()]
     assert millions == pytest.approx([183, 23.1], rel=0.01)
