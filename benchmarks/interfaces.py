@@ -51,7 +51,9 @@ def commands():
         seconds = seconds_of("generate", BUNDLE, folder / "pairs", "--count", 200)
         print(f"- `medaug generate`, 200 pairs: {200 / seconds:.1f} pairs/s, start-up included")
         seconds_of("generate", BUNDLE, folder / "few", "--count", 8)
-        print(f"- `medaug segment`, 8 images: {seconds_of('segment', BUNDLE, folder / 'few/images', folder / 's'):.1f} s")
+        print(
+            f"- `medaug segment`, 8 images: {seconds_of('segment', BUNDLE, folder / 'few/images', folder / 's'):.1f} s"
+        )
 
 
 def generators():

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from numpy.random import Generator
+from skimage.morphology import convex_hull_image
 
 from ..errors import InputError
 from ..learning.labels import resized_indices
@@ -41,6 +42,9 @@ class Maker:
         if source is not None and self._form.has_surround:
             planes = resized(source[None], square)[0].cpu().numpy()
             outside = planes[0] > 0.5 if old_image is None else surround(planes)
-        regions = with_surround(resized_indices(indices, square), outside, self._form)
+        small = resized_indices(indices, square)
+        if old_image is None and small[outside].any():  # the label comes from a camera with a wider view
+            outside &= ~convex_hull_image(small)
+        regions = with_surround(small, outside, self._form)
         images = self._synthesiser.render(rng, torch.from_numpy(regions)[None].to(self._device))
         return resized(images, indices.shape)[0].contiguous().cpu().numpy()

@@ -1,6 +1,7 @@
 """`medaug segment`."""
 
 import io
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,20 @@ from ..learning.labels import to_values
 from ..learning.pictures import Original
 from .workers import available_cores, run_all
 
+_log = logging.getLogger(__name__)
+_MOST_ENLARGED, _MOST_STRETCHED = 3, 2
+
+
+def _warn_of_a_crop(original: Original, bundle: Bundle) -> None:
+    """Every image is scaled as a whole picture, so a part of one would be seen at the wrong size."""
+    (width, height), side = original.image.shape[1:], bundle.family.segmenter_size
+    stretch = width / height / bundle.form.aspect
+    if side > _MOST_ENLARGED * min(width, height) or max(stretch, 1 / stretch) > _MOST_STRETCHED:
+        _log.warning(
+            f"{original.case.image} is {width}x{height}, unlike the whole pictures that the bundle learnt from; "
+            f"it is scaled to a shorter side of {side}, so if it is a crop its result will be poor"
+        )
+
 
 def segment(bundle: Location, images: Location, out: Location, probabilities: bool = False) -> int:
     """Writes a label map for each image, at its own size, and returns how many. Of a datalist it takes every section.
@@ -32,6 +47,7 @@ def segment(bundle: Location, images: Location, out: Location, probabilities: bo
 
     def work(index: int) -> Iterator[None]:
         original = Original(Case(sources[index]))
+        _warn_of_a_crop(original, source)
         chances = segmenter(original.unit(source.form))
         label = to_values(chances.argmax(0), source.form.classes)
         scan = fresh_scan(label.reshape(len(label), *original.scan.array.shape[1:]), original.scan.affine)

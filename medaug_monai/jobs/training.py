@@ -1,15 +1,19 @@
 """`medaug train`."""
 
+import logging
 import math
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
+
 from ..errors import InputError
 from ..files.cases import Case, Location, find_cases, is_datalist, listed_cases
 from ..generative.bundle import Bundle
-from ..generative.family import Family, Part
+from ..generative.family import Family, Part, Synthesiser
 from ..generative.packing import Contents, pack
 from ..generative.training_set import TrainingSet
 from ..learning.checkpoints import identity_of
@@ -26,9 +30,11 @@ from ..segmentation.training import SegmenterStage
 from ..transforms.recipes import load_recipe, parse_yaml
 from .limits import check_budget, deadline
 
+_log = logging.getLogger(__name__)
 _DEFAULT_MINUTES = 30
 _SEGMENTER_SHARE = 0.6
 _LARGEST_DEFAULT_SIZE = 512
+_TRIAL_SAMPLES = 8
 
 
 def _configuration(cls: type[Family], config: Location) -> Mapping[str, Any]:
@@ -57,6 +63,17 @@ def _validation_scores(segmenter: Segmenter, cases: Sequence[Case], form: Form) 
     scores = [segmenter.scores(Original(case), form) for case in cases]
     means = {title: defined_mean([one[name] for one in scores]) for name, title in METRICS.items()}
     return {title: round(mean, 4) for title, mean in means.items() if not math.isnan(mean)}
+
+
+@torch.no_grad()
+def _warn_of_missing_classes(synthesiser: Synthesiser, form: Form) -> None:
+    rng, missing = np.random.default_rng(0), set(range(len(form.classes)))
+    for _ in range(_TRIAL_SAMPLES):
+        missing -= set(synthesiser.sample(rng, 1)[1].unique().tolist())
+        if not missing:
+            return
+    values = ", ".join(str(form.classes[index]) for index in sorted(missing))
+    _log.warning(f"None of {_TRIAL_SAMPLES} new labels holds the value {values}; if real ones do, train for longer")
 
 
 def train(
@@ -127,4 +144,6 @@ def train(
             facts = {"seed": seed, "device": runtime.device.type, "ranks": runtime.ranks, "stages": stages}
             facts["validation"] = _validation_scores(scorer, validation, form)
             pack(folder, Contents(family, chosen, form, synthesiser, segmenter, trained_on, facts))
+            if synthesiser.can("sample"):
+                _warn_of_missing_classes(synthesiser, form)
     return folder

@@ -23,8 +23,8 @@ class Form(Settings):
 
     Attributes:
         classes: The label files' value for each class, background first.
-        has_surround: Whether the images have a black surround, as fundus photographs do. Generators then treat it as
-            one more class, after the others, which never appears in a label that they give.
+        has_surround: Whether the images have a black, unlabelled surround, as fundus photographs do. Generators then
+            treat it as one more class, after the others, which never appears in a label that they give.
         aspect: The median width over height.
     """
 
@@ -48,7 +48,9 @@ class Form(Settings):
             return 0, 255
         if dtype == self.dtype and dtype.kind != "f":
             return self.low, self.high
-        ranges = [(self.low, self.high), *[(0, 1)] * (dtype.kind == "f"), *[(0, 65535)] * (dtype == np.uint16)]
+        ranges = [(self.low, self.high), *[(0, 1)] * (dtype.kind == "f")]
+        if dtype == np.uint16:  # cameras fill 10, 12 or 14 of the bits as often as all
+            ranges.append((0, next(2**bits - 1 for bits in (10, 12, 14, 16) if maximum < 2**bits)))
         for low, high in ranges:
             span = high - low
             if minimum >= low - _MARGIN * span and low + _DARKEST * span <= maximum <= high + _MARGIN * span:

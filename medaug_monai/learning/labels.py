@@ -27,7 +27,8 @@ def label_codes(array: np.ndarray) -> np.ndarray:
 def distinct(codes: np.ndarray) -> list[int]:
     values = np.flatnonzero(np.bincount(codes.ravel())) if codes.dtype == np.uint8 else np.unique(codes)
     if len(values) > MOST_CLASSES:
-        raise InputError(f"it has {len(values)} values, past the limit of {MOST_CLASSES} classes; are its edges soft?")
+        advice = "is it an image, or are its edges soft?"
+        raise InputError(f"it has {len(values)} values, past the limit of {MOST_CLASSES} classes; {advice}")
     return [int(value) for value in values]
 
 

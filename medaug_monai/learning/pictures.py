@@ -26,6 +26,7 @@ MOST_TRAINING_BYTES = 16 << 30
 _LONGEST = 32
 _BLACK = 0.035  # of the value range
 _SMALLEST_SURROUND = 0.02  # of the image
+_MOST_LABELLED_OUTSIDE = 0.05  # of what is labelled: with more, the black is anatomy, such as blood in ultrasound
 
 Shape = tuple[int, ...]
 Result = TypeVar("Result")
@@ -72,24 +73,23 @@ class Original:
         with naming(self.case.image):
             return form.to_unit(self.image)
 
-    def _codes(self, source: Source | None) -> np.ndarray:
+    def codes(self, source: Source | None) -> np.ndarray:
         if source is None:
             return np.zeros(self.image.shape[1:], np.uint8)
         return mask_codes(read_mask(source, self.scan, self.case.image), source)
 
-    def label_values(self) -> list[int]:
-        codes = self._codes(self.case.label)
-        with naming(self.case.label):
-            return distinct(codes)
-
     def indices(self, form: Form) -> np.ndarray:
-        codes = self._codes(self.case.label)
+        codes = self.codes(self.case.label)
         with naming(self.case.label):
             return to_indices(codes, form.classes)
 
     def field_of_view(self, form: Form) -> np.ndarray:
-        """The case's own mask, or else all but a black surround."""
-        return self._codes(self.case.fov) != 0 if self.case.fov else ~surround(self.unit(form))
+        """The case's own mask. Without one, only an unlabelled black surround is left out."""
+        if self.case.fov:
+            return self.codes(self.case.fov) != 0
+        if not form.has_surround:
+            return np.ones(self.image.shape[1:], bool)
+        return ~surround(self.unit(form)) | (self.indices(form) != 0)
 
 
 def mask_codes(mask: Scan, source: Source) -> np.ndarray:
@@ -119,14 +119,17 @@ def survey(cases: Sequence[Case]) -> tuple[Form, int]:
     """The cases' form, and their median shorter side."""
 
     def measure(original: Original) -> tuple[Any, ...]:
-        image = original.image
+        image, label = original.image, original.case.label
         low, high = (0, 255) if image.dtype == np.uint8 else (float(image.min()), float(image.max()))
-        coarse = image[:, :: image.shape[1] // 128 + 1, :: image.shape[2] // 128 + 1].astype(np.float32)
-        black = surround((coarse - low) / (high - low or 1)).mean()
-        channels = len(without_repeated_channels(image))
-        return channels, image.dtype.name, low, high, original.label_values(), black, image.shape[1:]
+        coarse, codes = np.s_[..., :: image.shape[1] // 128 + 1, :: image.shape[2] // 128 + 1], original.codes(label)
+        with naming(label):
+            values = distinct(codes)
+        black, labelled = surround((image[coarse].astype(np.float32) - low) / (high - low or 1)), codes[coarse] != 0
+        shares = black.mean(), labelled.mean(), (black & labelled).mean()
+        return len(without_repeated_channels(image)), image.dtype.name, low, high, values, shares, image.shape[1:]
 
-    channels, dtypes, lows, highs, values, blacks, shapes = zip(*each(measure, cases), strict=True)
+    channels, dtypes, lows, highs, values, shares, shapes = zip(*each(measure, cases), strict=True)
+    black, labelled, both = zip(*shares, strict=True)
     for case, count, dtype in zip(cases, channels, dtypes, strict=True):
         if (count != channels[0] and {count, channels[0]} != {1, 3}) or (dtype == "uint8") != (dtypes[0] == "uint8"):
             raise InputError(
@@ -134,6 +137,7 @@ def survey(cases: Sequence[Case]) -> tuple[Form, int]:
             )
     if min(lows) == max(highs):
         raise InputError(f"every image, such as {cases[0].image}, holds only the value {lows[0]:g}")
+    is_black = statistics.median(black) > _SMALLEST_SURROUND
     form = Form.from_layers(
         {
             "channels": max(channels),
@@ -141,7 +145,7 @@ def survey(cases: Sequence[Case]) -> tuple[Form, int]:
             "low": min(lows),
             "high": max(highs),
             "classes": classes_of(values) if cases[0].label else (0,),
-            "has_surround": statistics.median(blacks) > _SMALLEST_SURROUND,
+            "has_surround": is_black and bool(sum(both) <= _MOST_LABELLED_OUTSIDE * sum(labelled)),
             "aspect": statistics.median(width / height for width, height in shapes),
         }
     )

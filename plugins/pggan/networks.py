@@ -64,7 +64,9 @@ class ProgressiveGenerator(nn.Module):
         self.dense = Equalised(settings.latent, 16 * widths[0], None, gain=2**0.5 / 4)
         self.base = Equalised(widths[0], widths[0])
         self.blocks = nn.ModuleList(_Block(*widths[level : level + 2]) for level in range(self.whole))
-        self.to_maps = nn.ModuleList(Equalised(width, maps, 1, gain=1) for width in widths)
+        self.to_maps = nn.ModuleList(Equalised(width, maps, 1, settings.output_gain) for width in widths)
+        for weight in (layer.weight for layer in self.to_maps):
+            nn.init.normal_(weight, std=1 / settings.output_gain)  # type: ignore[arg-type]
         self.details = nn.ModuleList(_Detail(maps, settings.detail_width) for _ in range(self.top - self.whole))
         self.register_buffer("depth", torch.zeros(()))
         self.register_buffer("mean", torch.ones(maps, 1, 1))  # of the training pictures

@@ -11,6 +11,7 @@ PAPER: dict[str, Any] = {
     "whole": 1024,
     "batch": 16,
     "rate": 1e-3,
+    "output_gain": 1,
     "fade": 0.5,
     "averaging": 0.999,
 }
@@ -21,6 +22,7 @@ class PgganSettings(Settings):
 
     Levels up to `whole` pixels are trained on whole pictures. Those above it are trained on crops of that side, one at
     a time: each doubles the picture below it, with `detail_width` channels, and also learns from real pairs of sizes.
+    The output layers learn `output_gain` times as fast as the rest, or a short run would draw no rare class at all.
     """
 
     latent: Width = 64
@@ -30,6 +32,7 @@ class PgganSettings(Settings):
     detail_width: Width = 32
     batch: Annotated[int, Field(ge=4, multiple_of=4)] = 4
     rate: PositiveFloat = 5e-3
+    output_gain: PositiveFloat = 6
     penalty: PositiveFloat = 10
     guide: PositiveFloat = 4
     fade: Annotated[float, Field(gt=0, le=1)] = 0.15

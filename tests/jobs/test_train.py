@@ -90,3 +90,15 @@ def test_images_for_given_labels_keep_those_labels(bundle, datalist, tmp_path):
         given = Image.open(datalist.parent / "labels" / line["source"])
         np.testing.assert_array_equal(Image.open(tmp_path / line["label"]), given)
     assert len(manifest(tmp_path)) == 8
+
+
+def test_labels_that_lack_a_class_are_pointed_out(datalist, tmp_path, caplog):
+    train("two_stage", datalist, tmp_path, steps=1, settings=TINY)
+    assert "holds the value 255" in caplog.text
+
+
+@pytest.mark.parametrize(("shape", "warns"), [((64, 64), False), ((16, 16), True), ((40, 120), True)])
+def test_segmenting_a_crop_is_pointed_out(bundle, tmp_path, caplog, shape, warns):
+    Image.fromarray(np.resize(np.arange(251, dtype=np.uint8), shape)).save(tmp_path / "scan.png")
+    segment(bundle, tmp_path / "scan.png", tmp_path / "out")
+    assert ("if it is a crop" in caplog.text) == warns

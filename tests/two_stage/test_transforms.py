@@ -3,6 +3,7 @@ import pytest
 import torch
 from monai.data import DataLoader, Dataset
 from monai.transforms import LoadImaged
+from PIL import Image
 
 from helpers import KEYS, always, blobs, dice, located, manifest
 from medaug_monai import Augmentd, InputError, RandLabelToImaged, RandTwoStaged, SyntheticPairs, generate, replay
@@ -96,3 +97,13 @@ def test_the_dataset_holds_what_generate_writes(bundle, tmp_path):
     for pair, line in zip(pairs, manifest(tmp_path), strict=True):
         written = load({key: tmp_path / line[key] for key in KEYS})
         assert all(torch.equal(pair[key], written[key]) for key in KEYS)
+
+
+def test_a_label_from_a_wider_camera_gets_no_vessel_on_black(tmp_path):
+    label = np.zeros((128, 128), np.uint8)
+    label[4:8, 4:124] = label[4:124, 62:66] = 255
+    Image.fromarray(label).save(tmp_path / "label.png")
+    generate(RETINA, tmp_path / "out", 1, labels=tmp_path / "label.png")
+    image = np.asarray(Image.open(tmp_path / "out" / manifest(tmp_path / "out")[0]["image"]))
+    assert (image[9:12, 16:28, 0] > 10).mean() > 0.9
+    assert image[-4:, :4].max() == 0
