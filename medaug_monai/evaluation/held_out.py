@@ -59,5 +59,5 @@ class HeldOut:
         self._scores.setdefault(arm, []).append(scores)
 
     def summary(self) -> dict[str, Any]:
-        groups = [index if case.group in (None, "") else str(case.group) for index, case in enumerate(self.cases)]
+        groups = [index if case.group is None else str(case.group) for index, case in enumerate(self.cases)]
         return {"name": self.name, **summarise(self._scores, [case.image.name for case in self.cases], groups)}

@@ -44,7 +44,7 @@ def listed_cases(location: Location, section: str = "training", required: bool =
     for entry in datalists.read_datalist(datalist, section, required):
         image, label, fov = (_listed_scan(datalist, entry.get(column)) for column in ("image", "label", "fov"))
         assert image is not None
-        cases.append(Case(image, label, fov, entry.get("group")))
+        cases.append(Case(image, label, fov, None if entry.get("group") == "" else entry.get("group")))
     unlabelled = [case for case in cases if case.label is None]
     if 0 < len(unlabelled) < len(cases):
         raise InputError(f"{datalist}: {unlabelled[0].image} has no label, but other entries do")

@@ -53,7 +53,7 @@ def augment(
         original = Sample.read(case)
         for number in numbers:
             sample = original.augmented(transform, seed, number)
-            group = {} if case.group in (None, "") else {"group": case.group}
+            group = {} if case.group is None else {"group": case.group}
             details = {"source": case.image.name, **group, "record": sample.record}
             folder.add(f"{stem}_aug{number:03}", sample.scans, details)
             yield

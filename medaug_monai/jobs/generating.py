@@ -71,7 +71,7 @@ def generate(
             copy, index = divmod(number, len(cases))
             case, stem = cases[index], f"{stems[index]}_synth{copy:03}"
             unit, indices, affine = for_label(case, generator_for_name(seed, copy, case.image.name))
-            details = {"source": case.image.name} | ({} if case.group in (None, "") else {"group": case.group})
+            details = {"source": case.image.name} | ({} if case.group is None else {"group": case.group})
         else:
             stem, (unit, indices) = f"synth{number:05}", maker.pair(generator_for_name(seed, number))
         arrays = {"image": form.from_unit(unit), "label": to_values(indices, form.classes)}

@@ -56,7 +56,7 @@ class Fingerprints(Settings):
     def of(cls, cases: Sequence[Case]) -> "Fingerprints":
         found = each(lambda one: (content_hash(one.image), sketches(one.image)[0].tobytes().hex()), cases)
         hashes, sketched = zip(*found, strict=True)
-        groups = {str(case.group) for case in cases if case.group not in (None, "")}
+        groups = {str(case.group) for case in cases if case.group is not None}
         return cls(hashes=hashes, sketches=sketched, groups=tuple(sorted(_group_hash(g, hashes[0]) for g in groups)))
 
     @cached_property
@@ -74,6 +74,6 @@ class Fingerprints(Settings):
             return "is an image"
         if self.likeness(original.image) >= _SAME_BITS:
             return "is a resaved, flipped or turned copy of an image"
-        if group not in (None, "") and self.groups and _group_hash(group, self.hashes[0]) in self.groups:
+        if group is not None and self.groups and _group_hash(group, self.hashes[0]) in self.groups:
             return f"is in the group {group!r}"
         return None

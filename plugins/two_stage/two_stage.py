@@ -18,12 +18,12 @@ class TwoStages(Renderer):
     def __init__(self, family: "TwoStage", form: Form) -> None:
         super().__init__(family, form)
         self.labels = ProgressiveGenerator(family.labels, family.size, 0, form.regions)
-        self._smallest, self._form = family.smallest_island, form
+        self._smallest = family.smallest_island
 
     def sample(self, rng: Generator, count: int) -> tuple[Tensor, Tensor]:
-        regions = self.labels.sample(rng, count)[1]
-        if self._form.has_surround:
-            regions = within_aperture(regions, self.usual_surround(), len(self._form.classes))
+        regions, form = self.labels.sample(rng, count)[1], self.images.form
+        if form.has_surround:
+            regions = within_aperture(regions, self.usual_surround(), len(form.classes))
         if self._smallest > 1:
             regions = without_specks(regions, self._smallest)
         return self.render(rng, regions), regions
