@@ -47,6 +47,7 @@ from .jobs.training import train as train
 from .kernels.cpu.runtime import kernel as kernel
 from .kernels.operations import ChannelLinear as ChannelLinear
 from .kernels.operations import Clip as Clip
+from .kernels.operations import Curve as Curve
 from .kernels.operations import HueSaturation as HueSaturation
 from .kernels.operations import Linear as Linear
 from .kernels.operations import Noise as Noise

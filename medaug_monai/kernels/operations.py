@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
+from itertools import batched, chain
+from operator import mul
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from ..errors import InputError
 MOST_VOXELS = 2**31 - 1  # in one channel: offsets are 32-bit, which doubles the vector width
 BOUNDLESS = 1e30  # a margin with which the edge repeats outwards for ever
 _LARGEST_SIGMA = 10_000
+_IDENTITY_ROWS = [np.eye(axes, axes + 1).tolist() for axes in range(4)]
 
 NoiseKind = Literal["gaussian", "poisson", "salt_and_pepper", "speckle", "rician"]
 
@@ -139,12 +142,18 @@ class Function:
     is_identity = False
 
 
+@dataclass(frozen=True)
+class Curve(Function):
+    """A function whose every result depends on one value and its channel alone, so that bytes go through a table."""
+
+
 PointOperation = Linear | ChannelLinear | Power | Clip | Noise | HueSaturation | Function
 
 
 def _gaussian_taps(sigma: float) -> np.ndarray:
     tail = [math.exp(-0.5 * (distance / sigma) ** 2) for distance in range(1, int(4 * sigma + 0.5) + 1)]
-    return np.divide(tail, 1 + 2 * sum(tail))
+    total = 1 + 2 * sum(tail)
+    return np.array([weight / total for weight in tail])
 
 
 @dataclass(frozen=True)
@@ -178,7 +187,7 @@ class Separable:
         ]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sampling:
     """Where each output voxel reads: source index = `matrix` @ (output index, 1) + offset.
 
@@ -186,6 +195,9 @@ class Sampling:
     The last axis has a node at every voxel. A point is outside when it is over `margin` past the outermost voxel
     centres; nearer than that it reads the edge. The default is ITK's rule. With `reflects`, the image repeats
     mirrored beyond its edges, so that no point is outside.
+
+    It `is_whole` if it reads only at voxel centres. If it is made of flips, quarter turns, shifts and crops alone,
+    `ways` gives each output axis's source axis, its direction, and the first index read. Treat it as read-only.
     """
 
     matrix: np.ndarray
@@ -195,20 +207,18 @@ class Sampling:
     margin: np.ndarray | float = 0.5
     reflects: bool = False
 
-    @property
-    def is_whole(self) -> bool:
-        """Whether it reads only at voxel centres, so that nothing is interpolated."""
-        return self.offsets is None and all(map(float.is_integer, map(float, self.matrix.flat)))
-
-    @cached_property
-    def only_moves_voxels(self) -> bool:
-        """Whether it is made of flips, quarter turns, shifts and crops alone."""
-        is_plain = self.is_whole and not self.reflects and is_axis_permutation(self.matrix[:, :-1])
-        return is_plain and bool(np.less(self.margin, 1).all())
+    def __post_init__(self) -> None:
+        # Plain lists: on a dozen numbers, NumPy's overhead is all of the time.
+        rows = self._rows = self.matrix.tolist()
+        numbers = list(chain.from_iterable(rows))
+        self.is_finite = sum(map(abs, numbers)) < 1e15 and (self.offsets is None or math.isfinite(self.offsets.sum()))
+        self.is_whole = self.offsets is None and all(number.is_integer() for number in numbers)
+        is_bounded = (self.margin if isinstance(self.margin, float) else np.max(self.margin)) < 1
+        self.ways = _ways(tuple(numbers), len(rows)) if self.is_whole and is_bounded and not self.reflects else None
 
     def keeps(self, shape: tuple[int, ...]) -> bool:
         """Whether it would give an array of `shape` back unchanged."""
-        return self.is_whole and self.shape == shape and self.matrix.tolist() == np.eye(*self.matrix.shape).tolist()
+        return self.is_whole and self.shape == shape and self._rows == _IDENTITY_ROWS[len(shape)]
 
     def slices(self, shape: tuple[int, ...]) -> list[slice] | None:
         """What it cuts out of an array of `shape`, if it only crops and flips."""
@@ -227,17 +237,26 @@ class Sampling:
         """False if it certainly reads only inside `shape`, or has no outside."""
         if isinstance(self.margin, float) and self.margin >= BOUNDLESS:
             return False
+        lasts = [length - 1 for length in self.shape]
         slack = 0 if self.offsets is None else max(self.offsets.max(), -self.offsets.min())
-        for (*slopes, origin), size in zip(self.matrix.tolist(), shape, strict=True):
-            reaches = [slope * (length - 1) for slope, length in zip(slopes, self.shape, strict=True)]
+        for (*slopes, origin), size in zip(self._rows, shape, strict=True):
+            reaches = list(map(mul, slopes, lasts, strict=True))
             middle, half = origin + sum(reaches) / 2, sum(map(abs, reaches)) / 2 + slack
             if middle - half < -0.25 or middle + half > size - 0.75:
                 return True
         return False
 
 
-def is_axis_permutation(linear: np.ndarray) -> bool:
+@lru_cache(maxsize=256)
+def _ways(numbers: tuple[float, ...], axes: int) -> list[tuple[int, int, int]] | None:
+    rows = [list(map(int, row)) for row in batched(numbers, len(numbers) // axes, strict=True)]
+    if not is_axis_permutation([row[:-1] for row in rows]):
+        return None
+    return [(index, row[axis], row[-1]) for axis in range(axes) for index, row in enumerate(rows) if row[axis]]
+
+
+def is_axis_permutation(linear: Sequence[Sequence[float]]) -> bool:
     """Whether a square matrix only reorders and reverses axes."""
-    rows = np.abs(linear).tolist()
+    rows = [list(map(abs, row)) for row in linear]
     unit = [0.0] * (len(rows) - 1) + [1.0]
     return all(sorted(row) == unit for row in rows) and len({row.index(1) for row in rows}) == len(rows)

@@ -96,7 +96,7 @@ class BatchLayer(_DeviceLayer):
     def _replace(self, array: Array) -> None:
         self.become(None, array)
 
-    def _statistics(self, foreseeable: tuple[type, ...]) -> Statistics:
+    def _statistics(self, foreseeable: set[type]) -> Statistics:
         _ = self.array
         return super()._statistics(foreseeable)
 

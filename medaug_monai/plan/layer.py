@@ -63,24 +63,25 @@ class Layer:
         self._array, self._owned, self._queue, self._measured = array, True, [], None
         self._owes_copy = False
 
-    def _statistics(self, foreseeable: tuple[type, ...]) -> Statistics:
+    def _statistics(self, foreseeable: set[type]) -> Statistics:
         """Measures the array and sends the three numbers through the queue, where that gives the same answer."""
-        if self._owes_copy or not all(isinstance(operation, foreseeable) for operation in self._queue):
+        if self._owes_copy or not foreseeable.issuperset(map(type, self._queue)):
             _ = self.array
         if self._measured is None:
             self._measured = backend_for(self._array).statistics(self._array)
         if not self._queue:
             return self._measured
-        one, other, mean = cpu.pointwise(np.array([self._measured], self.dtype), self._queue)[0].tolist()
+        cpu.adjust_few(figures := np.array([self._measured], self.dtype), self._queue)
+        [[one, other, mean]] = figures.tolist()
         return Statistics(min(one, other), max(one, other), mean)
 
     @property
     def extremes(self) -> tuple[float, float]:
-        return self._statistics(foreseeable=(Linear, Power, Clip))[:2]
+        return self._statistics(foreseeable={Linear, Power, Clip})[:2]
 
     @property
     def mean(self) -> float:
-        return self._statistics(foreseeable=(Linear,) if self.dtype.kind == "f" else ()).mean
+        return self._statistics(foreseeable={Linear} if self.dtype.kind == "f" else set()).mean
 
     def moments(self, nonzero: bool) -> Moments:
         array = self._array if self._owes_copy and not self._queue else self.array

@@ -29,6 +29,12 @@ def identity(axes: int) -> Matrix:
     return matrix
 
 
+@cache
+def no_offset(axes: int) -> np.ndarray:
+    """Zeros, shared and read-only."""
+    return identity(axes)[:-1, -1]
+
+
 def shift_matrix(offset: np.ndarray | tuple[int, ...]) -> Matrix:
     matrix = identity(len(offset)).copy()
     matrix[:-1, -1] = offset
@@ -58,7 +64,7 @@ class Motion:
         if len(matrix) == axes and abs(math.remainder(pull.item(0), 1)) < 1e-6:
             whole = pull[:-1, :-1].round()
             # A quarter turn of an odd side onto an even one falls between voxels; half a voxel over, it is a copy.
-            if np.abs(pull[:-1, :-1] - whole).max() < 1e-6 and is_axis_permutation(whole):
+            if np.abs(pull[:-1, :-1] - whole).max() < 1e-6 and is_axis_permutation(whole.tolist()):
                 pull[:-1, :-1], pull[:-1, -1] = whole, np.floor(grid.centre - whole @ grid.centre)
         return cls(pull)
 

@@ -10,7 +10,7 @@ from ..kernels import Array
 from .foreground import foreground_voxels, voxels_where
 from .grid import Grid
 from .layer import Layer, Viewing
-from .moves import Motion, Move
+from .moves import Motion, Move, no_offset
 from .route import Edges, Route
 
 _FOREGROUND_TRIES = 16  # earlier moves may have pushed a labelled voxel out of view
@@ -24,7 +24,7 @@ class Plan:
     def __init__(self, layers: Sequence[Layer], grid: Grid, nearest: bool = False) -> None:
         self.layers, self._nearest = layers, nearest
         self.grid = grid  # as the steps so far leave it
-        self.origin = np.zeros(grid.ndim)  # where crops have put the first voxel
+        self.origin = no_offset(grid.ndim)  # where crops have put the first voxel
         self.swapped = False  # whether any label values have traded places
         self.others: dict[Any, Any] = {}  # what the sample holds beside the layers
         self.originals: dict[str, np.ndarray | None] = {}  # images as a generator found them; None once they have moved
@@ -78,7 +78,7 @@ class Plan:
     def images(self) -> list[Layer]:
         """The layers that intensity steps act on, with all geometry so far applied."""
         self.settle()
-        return [*self._images]
+        return self._images.copy()
 
     def foreground_point(self, rng: np.random.Generator) -> np.ndarray | None:
         """A random labelled voxel of the first label map, as an index of `grid`. None if there is none."""

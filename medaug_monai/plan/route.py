@@ -9,7 +9,7 @@ import numpy as np
 
 from ..kernels.operations import BOUNDLESS, Sampling
 from .grid import Grid, Matrix
-from .moves import Crop, Displacement, Motion, Move, SwapLabels, Window, identity
+from .moves import Crop, Displacement, Motion, Move, SwapLabels, Window, identity, no_offset
 
 _SAME_VOXEL = 1e-3  # a sampling this near to whole indices everywhere is taken as a copy
 _AFFINE = Motion, Crop
@@ -25,7 +25,7 @@ class Route:
     def __init__(self, grid: Grid) -> None:
         self.moves: list[Move] = []
         self.grid, self.grids = grid, [grid]  # the last one, and all
-        self.origin = np.zeros(grid.ndim)  # the last grid's first voxel, as an index of the first grid
+        self.origin = no_offset(grid.ndim)  # the last grid's first voxel, as an index of the first grid
         self.swaps: list[tuple[int, int]] = []
         self.has_windows = False
         self.edges: Edges = "fill"  # set before the first sampling
@@ -104,7 +104,7 @@ def _join(moves: Sequence[Move], shape: tuple[int, ...], margin: np.ndarray | fl
     matrix, offsets, steps = identity(axes), None, (1.0,) * axes
     for move in reversed(moves):
         if isinstance(move, _AFFINE):
-            matrix = move.pull.dot(matrix)
+            matrix = move.pull if matrix is identity(axes) else move.pull.dot(matrix)
             if offsets is not None and isinstance(move, Motion):
                 offsets = np.einsum("ij,j...->i...", move.pull[:-1, :-1].astype(np.float32), offsets)
         elif isinstance(move, Displacement):
@@ -112,13 +112,13 @@ def _join(moves: Sequence[Move], shape: tuple[int, ...], margin: np.ndarray | fl
             lattice = tuple((np.ceil((np.array(shape) - 1) / steps).astype(int) + 1).tolist())
             field = move.at(Sampling(matrix[:-1] * np.append(steps, 1), lattice, offsets, (1,) * axes))
             offsets = field if offsets is None else offsets + field
-    matrix = matrix[:-1]
-    if offsets is None and _is_nearly_whole(matrix, shape):
-        matrix = matrix.round()
-    return Sampling(matrix, shape, offsets, steps, margin)
+    sampling = Sampling(matrix[:-1], shape, offsets, steps, margin)
+    if offsets is None and not sampling.is_whole and _is_nearly_whole(sampling.matrix, shape):
+        return replace(sampling, matrix=sampling.matrix.round())
+    return sampling
 
 
 def _is_nearly_whole(matrix: Matrix, shape: tuple[int, ...]) -> bool:
     if abs(math.remainder(matrix.item(0), 1)) > _SAME_VOXEL:  # the usual answer, without NumPy's overhead
         return False
-    return bool((np.abs(matrix - matrix.round()) @ (*shape, 1)).max() < _SAME_VOXEL)
+    return max(np.abs(matrix - np.rint(matrix)).dot((*shape, 1)).tolist()) < _SAME_VOXEL

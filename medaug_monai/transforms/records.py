@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from pydantic_core import to_json
 
 from ..errors import InputError
 from ..plan.grid import Grid
@@ -35,7 +36,8 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a step's arguments and parameters must be JSON values, not {type(value).__name__}")
 
 
-encode = json.JSONEncoder(separators=(",", ":"), default=_plain, check_circular=False).encode
+def encode(value: Any) -> str:
+    return to_json(value, ensure_ascii=True, fallback=_plain).decode()  # several times as fast as `json`
 
 
 @cache
@@ -88,7 +90,7 @@ class Record:
             {"name": name_of(type(step)), "arguments": step.recorded_arguments(), "drawn": params}
             for step, params in self.steps
         ]
-        grid = {"shape": self.grid.shape, "affine": self.grid.affine}
+        grid = {"shape": self.grid.shape, "affine": None if self.grid.affine is None else self.grid.affine.tolist()}
         keys = {"images": self.images, "labels": self.labels}
         keys |= {} if self.marks == NO_MARKS else self.marks._asdict()
         return encode({"version": VERSION, "transform": self.transform, **keys, **grid, "steps": steps})

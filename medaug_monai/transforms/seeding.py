@@ -2,9 +2,19 @@
 
 import hashlib
 import os
+from typing import Any
 
 import numpy as np
 import torch
+
+
+class _Generator(np.random.Generator):
+    """Draws what NumPy's does. That spends ten times as long on checking a lone number's range as on drawing it."""
+
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+        if size is None and type(low) is type(high) is float and low <= high:
+            return low + (high - low) * self.random()
+        return super().uniform(low, high, size)
 
 
 def initial_seed() -> int:
@@ -32,4 +42,4 @@ def generator_for_call(state: np.random.RandomState, rank: int) -> np.random.Gen
     """
     worker = torch.utils.data.get_worker_info()
     entropy = int(state.random_sample() * 2**53) | (worker.seed % 2**64 if worker else 0) << 64 | rank << 128
-    return np.random.Generator(np.random.PCG64(entropy))
+    return _Generator(np.random.PCG64(entropy))

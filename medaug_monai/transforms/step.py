@@ -18,7 +18,7 @@ from ..plan.grid import Grid, Units
 from ..plan.planner import Plan
 from . import records, running, seeding
 from .arguments import Keys, Probability, ValueRange, argument_types, convert_arguments
-from .marks import Marks
+from .marks import NO_MARKS, Marks
 from .roles import Key, find_labels
 from .values import present_keys
 
@@ -101,6 +101,8 @@ class Step(Randomizable, MapTransform, InvertibleTransform, LazyTrait):
 
     @property
     def marks(self) -> Marks:
+        if self.point_keys is self.box_keys is self.box_label_keys is None:
+            return NO_MARKS
         return Marks(self.point_keys or (), self.box_keys or (), self.box_label_keys)
 
     def _check_marks(self) -> None:
@@ -182,7 +184,8 @@ class Step(Randomizable, MapTransform, InvertibleTransform, LazyTrait):
     def keys_in(self, data: Mapping[Any, Any]) -> list[Key]:
         if not self.keys:
             raise InputError(f"{type(self).__name__} needs keys, unless it is a step of Augmentd")
-        present_keys(data, self.marks.keys, self.allow_missing_keys)
+        if marked := self.marks.keys:
+            present_keys(data, marked, self.allow_missing_keys)
         return present_keys(data, self.keys, self.allow_missing_keys)
 
     def apply(self, data: Mapping[Any, Any], rng: Generator) -> dict[Hashable, Any]:

@@ -1,108 +1,67 @@
 """Flips, quarter turns, whole-voxel shifts and crops: samplings that only move values."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-import torch
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-from ..operations import Sampling
+from .lanes import Array, Value, Whole, minimum, steps, traced, when
 from .memory import allocate
-from .runtime import as_bits, flat_input, forwards, kernel
+from .runtime import as_bits, share_out
 
-u64 = np.uint64
-_TILE, _ROWS_AHEAD = 16, 6
-
-
-@intrinsic
-def _prefetch(_: Any, array: Any, at: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), cgutils.int32_t
-        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
-        for_reading, into_every_cache, as_data = word(0), word(3), word(1)
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, for_reading, into_every_cache, as_data])
-
-    return types.none(array, types.intp), generate
+_VECTOR_BYTES, _TILE, _ROWS_AHEAD = 32, 16, 6
 
 
-@kernel
-def _copy_box(
-    source: np.ndarray, origin: int, strides: Any, target: np.ndarray, shape: Any, start: Any, size: Any
-) -> None:
-    """Fills a box of `target`, whose `shape` is (channels, planes, rows, columns). Strides are signed."""
-    _, depth, height, width = shape
-    step, run, rows = strides[3], u64(size[2]), size[1]
-    for channel in range(shape[0]):
-        for z in range(size[0]):
-            at = origin + channel * strides[0] + z * strides[1]
-            to = ((channel * depth + start[0] + z) * height + start[1]) * width + start[2]
-            if step == 1:
-                for y in range(rows):
-                    if strides[2] < 0:  # the processor foresees only reads that go on in one direction
-                        for ahead in range(0, size[2], 64 // source.itemsize):
-                            _prefetch(source, at + min(y + _ROWS_AHEAD, rows - 1) * strides[2] + ahead)
-                    for x in range(run):
-                        target[u64(to + y * width) + x] = source[u64(at + y * strides[2]) + x]
-            elif step == -1:
-                for y in range(rows):
-                    for x in range(run):
-                        target[u64(to + y * width) + x] = source[u64(at + y * strides[2]) - x]
-            else:  # a few columns at a time, so that the source's cache lines serve the next rows too
-                for tile in range(0, size[2], _TILE):
-                    for y in range(rows):
-                        for column in range(tile, min(tile + _TILE, size[2])):
-                            target[u64(to + y * width + column)] = source[u64(at + y * strides[2] + column * step)]
+@traced
+def _copy(source: Array, target: Array, start: Whole, stop: Whole) -> None:
+    """A unit of work is one plane of one channel."""
+    if len(source.shape) == 3:
+        source, target = source.with_second_axis(), target.with_second_axis()
+    _, depth, height, width = source.shape
+    step, lanes = source.strides[3], _VECTOR_BYTES // source.dtype.itemsize
+    for unit in steps(start, stop):
+        plane, into = source[unit // depth][unit % depth], target[unit // depth][unit % depth]
+        for direction in (1, -1):
+            with when((step == direction) & (width >= lanes)):
+                for y in steps(0, height):
+                    for along in steps(0, width, lanes):
+                        x = minimum(along, width - lanes)  # the last vector overlaps the one before
+                        at = x if direction > 0 else Value.of(1 - lanes) - x
+                        plane[y + _ROWS_AHEAD].prefetch(at)  # the processor foresees only reads in one direction
+                        into[y].store(x, plane[y].load(at, lanes).pick(range(lanes)[::direction]))
+        with when((step * step != 1) | (width < lanes)):
+            for left in steps(0, width, _TILE):  # a few columns at a time, so that cache lines serve the next rows too
+                for y in steps(0, height):
+                    for x in steps(left, minimum(left + _TILE, width)):
+                        into[y].store(x, plane[y][x])
 
 
-def slab_copier(view: np.ndarray, result: np.ndarray) -> Callable[[int, int], None]:
-    """Does `result[:, start:stop] = view[:, start:stop]`, several times faster than NumPy where axes are reversed."""
-    if any(stride % view.itemsize for stride in view.strides):
-        view = view.copy()
-    source, target = flat_input(as_bits(forwards(view))), as_bits(result).reshape(-1)
-    channel, *steps = strides = [stride // view.itemsize for stride in view.strides]
-    origin = sum(max(-stride, 0) * (size - 1) for stride, size in zip(strides, view.shape, strict=True))
-    padded, shape = (channel, *(0, *steps)[-3:]), (len(view), *(1, *view.shape[1:])[-3:])
+def copy_into(target: np.ndarray, source: np.ndarray) -> None:
+    """`target[...] = source`, several times faster where the source's axes are reversed or reordered.
 
-    def copy(start: int, stop: int) -> None:
-        corner = (0, start, *[0] * (view.ndim - 2))[-3:]
-        size = (1, min(stop, view.shape[1]) - start, *view.shape[2:])[-3:]
-        _copy_box(source, origin + start * steps[0], padded, target, shape, corner, size)
-
-    return copy
+    Both are channel-first, and the target's rows are contiguous.
+    """
+    if target.shape != source.shape or target.dtype != source.dtype:
+        raise ValueError(f"cannot copy {source.dtype} {source.shape} into {target.dtype} {target.shape}")
+    planes = len(source) * (source.shape[1] if source.ndim == 4 else 1)
+    source = as_bits(source if source.flags.aligned else source.copy())
+    share_out(_copy(), planes, target.nbytes // 8, source, as_bits(target))
 
 
-def copy_voxels(array: np.ndarray, sampling: Sampling, fill: float) -> np.ndarray:
-    """For a matrix that permutes and reverses axes, with whole offsets."""
-    if any(stride < 0 or stride % array.itemsize for stride in array.strides):
-        array = array.copy()
-    rows = sampling.matrix.astype(int).tolist()
-    flips = [axis + 1 for axis, row in enumerate(rows) if row[axis] < 0 and row[-1] == array.shape[axis + 1] - 1]
-    kept = sum(row[axis] > 0 and row[-1] == 0 for axis, row in enumerate(rows))
-    # torch's own flip runs at the speed of a copy.
-    if len(flips) + kept == len(rows) and sampling.shape == array.shape[1:] and array.flags.carray:
-        return torch.from_numpy(array.view(f"i{array.itemsize}")).flip(flips).numpy().view(array.dtype)
-    result, flat = allocate((len(array), *sampling.shape), array.dtype), len(sampling.shape) == 2
-    origin, strides, starts, sizes = 0, [array.strides[0] // array.itemsize, *[0] * flat], [0] * flat, [1] * flat
-    for axis, size in enumerate(sampling.shape):
-        source_axis = next(index for index, row in enumerate(rows, 1) if row[axis])
-        direction, offset = rows[source_axis - 1][axis], rows[source_axis - 1][-1]
-        length, stride = array.shape[source_axis], array.strides[source_axis] // array.itemsize
+def copy_voxels(array: np.ndarray, shape: tuple[int, ...], ways: list[tuple[int, int, int]], fill: float) -> np.ndarray:
+    """Follows a sampling's `ways`."""
+    target = result = allocate((len(array), *shape), array.dtype)
+    order, cuts = [0], [slice(None)]
+    for axis, (size, (source_axis, direction, offset)) in enumerate(zip(shape, ways, strict=True), 1):
+        length = array.shape[source_axis + 1]
         first = -offset if direction > 0 else offset - length + 1  # the first output index that is inside
-        start, stop = max(first, 0), max(min(first + length, size), 0)
+        start, stop = max(first, 0), min(first + length, size)
+        if start >= stop:
+            result[...] = fill
+            return result
         if start > 0 or stop < size:
-            before = (slice(None),) * (axis + 1)
-            result[(*before, slice(start))] = result[(*before, slice(stop, None))] = fill
-        origin += (offset + direction * start) * stride
-        strides.append(direction * stride)
-        starts.append(start)
-        sizes.append(stop - start)
-    if min(sizes) > 0:
-        target, shape = as_bits(result).reshape(-1), (len(array), *[1] * flat, *sampling.shape)
-        _copy_box(flat_input(as_bits(array)), origin, tuple(strides), target, shape, tuple(starts), tuple(sizes))
+            before = (slice(None),) * axis
+            target[*before, :start] = target[*before, stop:] = fill
+            target = target[*before, start:stop]
+        end = offset + direction * stop
+        order.append(source_axis + 1)
+        cuts.append(slice(offset + direction * start, end if end >= 0 else None, direction))
+    copy_into(target, array.transpose(order)[*cuts])
     return result

@@ -1,115 +1,98 @@
-"""Separable filters. All three passes run on one strip of one plane while it is in cache."""
+"""Separable filters. All three passes run on strips of rows while they are in cache."""
 
 from typing import Any
 
 import numpy as np
 
 from ..operations import Separable
+from .lanes import Array, Value, Variable, Whole, maximum, minimum, steps, storable, sweep, traced, when, where
 from .memory import allocate
-from .runtime import flat_input, helper, kernel, saturation_limits, share_out, working_type
+from .runtime import share_out, working_type
 
-u64 = np.uint64
-_STRIP_VALUES = 1 << 14
-
-
-@helper
-def _neighbours(base: int, position: int, distance: int, size: int, stride: int, radius: int) -> tuple[Any, Any]:
-    distance = distance if distance <= radius else 0  # a padding tap reads the centre, so it spreads no NaN
-    return u64(base + max(position - distance, 0) * stride), u64(base + min(position + distance, size - 1) * stride)
+_STRIP_VALUES, _WIDE, _NARROW = 4096, 32, 8
 
 
-@kernel
-def _smooth(
-    source: np.ndarray,
-    base: int,
-    position: int,
-    size: int,
-    stride: int,
-    taps: np.ndarray,
-    target: np.ndarray,
-    to: int,
-    count: int,
-) -> None:
-    """Filters `count` adjacent values across an axis of `size` and `stride`, four pairs of taps at a time.
+def _smoothed(array: Array, lanes: int | None, taps: Array, index: Any = 0, size: Any = None, mask: Any = -1) -> Value:
+    """Across the first axis of `array` at `index`, with the ends of `size` repeated. `mask` wraps the indices.
 
-    It adds up differences from the centre, which leaves a constant exactly as it was.
+    Adding up differences from the centre leaves a constant exactly as it was.
     """
-    real = target.dtype.type
-    centre, out, radius = u64(base + position * stride), u64(to), taps.size
-    if radius == 0:
-        for i in range(u64(count)):
-            target[out + i] = source[centre + i]
-    for k in range(0, radius, 4):
-        a0, b0 = _neighbours(base, position, k + 1, size, stride, radius)
-        a1, b1 = _neighbours(base, position, k + 2, size, stride, radius)
-        a2, b2 = _neighbours(base, position, k + 3, size, stride, radius)
-        a3, b3 = _neighbours(base, position, k + 4, size, stride, radius)
-        last = radius - 1
-        w0, w1, w2, w3 = taps[k], taps[min(k + 1, last)], taps[min(k + 2, last)], taps[min(k + 3, last)]
-        for i in range(u64(count)):
-            value = real(source[centre + i])
-            twice = value + value
-            target[out + i] = (
-                (value if k == 0 else target[out + i])
-                + w0 * (real(source[a0 + i]) + real(source[b0 + i]) - twice)
-                + w1 * (real(source[a1 + i]) + real(source[b1 + i]) - twice)
-                + w2 * (real(source[a2 + i]) + real(source[b2 + i]) - twice)
-                + w3 * (real(source[a3 + i]) + real(source[b3 + i]) - twice)
-            )
+
+    def load(at: Value) -> Value:
+        return array.load((at & mask) * array.strides[0], lanes).astype(taps.dtype)
+
+    centre = load(Value.of(index))
+    total, twice = Variable(centre), centre + centre
+    for distance in steps(1, taps.shape[0] + 1):
+        before, after = index - distance, index + distance
+        if size is not None:
+            before, after = maximum(before, 0), minimum(after, size - 1)
+        total.value += (load(before) + load(after) - twice) * taps[distance - 1]
+    return total.value
 
 
-@kernel
+def _smooth_plane(plane: Array, top: Value, count: Value, taps: list[Array], lines: Array, target: Array) -> None:
+    """`count` rows from `top`, along both axes. `lines` has room for them, with their ends repeated outwards."""
+    (height, width), pad = plane.shape, taps[1].shape[0]
+    for y in steps(0, count):
+        line = lines[y] + (pad + _NARROW)
+        for at, lanes in sweep(width, _WIDE, _NARROW):
+            line.store(at, _smoothed(plane + at, lanes, taps[0], top + y, height))
+        first, last = (Value.of(line.load(end), line.dtype, _NARROW) for end in (0, width - 1))
+        for at in steps(0, pad, _NARROW):
+            line.store(0 - at - _NARROW, first)
+            line.store(width + at, last)
+    for y in steps(0, count):
+        for at, lanes in sweep(width, _WIDE, _NARROW):
+            target.store(y * width + at, _smoothed(lines[y] + (pad + _NARROW + at), lanes, taps[1]))
+
+
+@traced
 def _convolve(
-    source: np.ndarray,
-    shape: Any,
-    taps: Any,
-    mix: Any,
-    limits: Any,
-    rows: int,
-    result: np.ndarray,
-    start: int,
-    stop: int,
+    source: Array,
+    plane_taps: Array,
+    row_taps: Array,
+    column_taps: Array,
+    mix: Value,
+    result: Array,
+    lines: Array,
+    ring: Array,
+    start: Whole,
+    stop: Whole,
 ) -> None:
-    """A unit of work is a strip of `rows` rows in one plane of one channel."""
-    depth, height, width = shape
-    halo, pad = taps[1].size, taps[2].size
-    wide, strips = width + 2 * pad, -(-height // rows)
-    across_planes = np.empty((rows + 2 * halo) * width, taps[0].dtype)
-    across_rows, along_rows = np.empty(rows * wide, taps[0].dtype), np.empty(rows * wide, taps[0].dtype)
-    low, high = limits
-    for unit in range(start, stop):
-        plane, top = unit // strips, unit % strips * rows
-        z, count = plane % depth, min(rows, height - top)
-        above, below = max(top - halo, 0), min(top + count + halo, height)
-        base = ((plane - z) * height + above) * width
-        _smooth(source, base, z, depth, height * width, taps[0], across_planes, 0, (below - above) * width)
-        for y in range(count):
-            left = y * wide + pad
-            _smooth(across_planes, 0, top + y - above, below - above, width, taps[1], across_rows, left, width)
-            for k in range(pad):
-                across_rows[u64(left - 1 - k)] = across_rows[u64(left)]
-                across_rows[u64(left + width + k)] = across_rows[u64(left + width - 1)]
-        _smooth(across_rows, 0, pad, 2 * pad + 1, 1, taps[2], along_rows, 0, count * wide - 2 * pad)
-        for y in range(count):
-            line, at = u64(y * wide), u64((plane * height + top + y) * width)
-            for x in range(u64(width)):
-                value = along_rows[line + x]
-                if mix != 1:
-                    original = type(mix)(source[at + x])
-                    value = original + mix * (value - original)
-                if high < np.inf:
-                    value = np.rint(min(max(value, low), high))
-                result[at + x] = value
+    """A unit of work is a strip of one plane of one channel, with as many rows as `lines`. The planes count fastest.
+
+    `ring` keeps the strips of the planes within reach, smoothed along their own axes. Their number is a power of two.
+    """
+    (_, depth, height, width), rows, reach = source.shape, lines.shape[0], plane_taps.shape[0]
+    strips, ready = (height + rows - 1) // rows, Variable(Value.of(0))
+    for unit in steps(start, stop):
+        channel, top, z = unit // depth // strips, unit // depth % strips * rows, unit % depth
+        count = minimum(rows, height - top)
+        first = where((unit == start) | (z == 0), maximum(z - reach, 0), ready.value)
+        ready.value = minimum(z + reach + 1, depth)
+        for plane in steps(first, ready.value):
+            slot = ring[plane & (ring.shape[0] - 1)]
+            _smooth_plane(source[channel][plane], top, count, [row_taps, column_taps], lines, slot)
+        for at, lanes in sweep(count * width, _WIDE, _NARROW):
+            mixed = Variable(_smoothed(ring + at, lanes, plane_taps, z, depth, ring.shape[0] - 1))
+            with when(mix != 1):
+                original = source[channel][z][top].load(at, lanes).astype(ring.dtype)
+                mixed.value = original + (mixed.value - original) * mix
+            result[channel][z][top].store(at, storable(mixed.value, result.dtype))
 
 
 def convolve(array: np.ndarray, separable: Separable) -> np.ndarray:
-    real = working_type(array.dtype)
-    shape = (1, *array.shape[1:])[-3:]
-    taps = tuple(np.array(weights, real) for weights in [(), *separable.taps_within(array.shape[1:])][-3:])
-    rows = min(shape[1], max(_STRIP_VALUES // shape[2], 8 * len(taps[1]), 1))
-    limits = tuple(map(real, saturation_limits(array.dtype)))
-    result = allocate(array.shape, array.dtype)
-    arguments = flat_input(np.ascontiguousarray(array)), shape, taps, real(separable.mix), limits, rows, result.ravel()
-    strips = len(array) * shape[0] * -(-shape[1] // rows)
-    share_out(lambda start, stop: _convolve(*arguments, start, stop), strips, array.size)
+    real, result = working_type(array.dtype), allocate(array.shape, array.dtype)
+    shape = channels, depth, height, width = len(array), *(1, *array.shape[1:])[-3:]
+    taps = [np.array(weights, real) for weights in [(), *separable.taps_within(array.shape[1:])][-3:]]
+    rows, slots = min(-(-_STRIP_VALUES // width), height), 1 << min(2 * len(taps[0]), depth - 1).bit_length()
+    arguments = np.ascontiguousarray(array).reshape(shape), *taps, separable.mix, result.reshape(shape)
+
+    def work(start: int, stop: int) -> None:
+        lines = np.empty((rows, width + 2 * (len(taps[2]) + _NARROW)), real)
+        ring = np.empty((slots, rows * width + 16), real)  # with a spare cache line, slots share no cache set
+        _convolve()(*arguments, lines, ring, start, stop)
+
+    share_out(work, channels * depth * -(-height // rows), array.size)
     return result

@@ -2,117 +2,156 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..operations import ChannelLinear, Clip, Function, HueSaturation, Linear, Noise, PointOperation, Power
-from . import curves
-from .copying import slab_copier
+from ..operations import (
+    ChannelLinear,
+    Clip,
+    Curve,
+    Function,
+    HueSaturation,
+    Linear,
+    Noise,
+    PointOperation,
+    Power,
+)
+from . import curves, noise
+from .copying import copy_into
+from .lanes import Array, Value, Whole, ramp, steps, storable, traced
 from .memory import allocate
-from .runtime import saturation_limits, share_out, working_type
+from .runtime import as_bits, share_out, working_type
 
-_BLOCK_VALUES = 1 << 16
+_BLOCK_VALUES, _LANES = 1 << 16, 32
+_WORTH_A_TABLE = 1 << 15  # values in an image
 
-BlockKernel = Callable[[np.ndarray, int], None]  # a block shaped (channels, voxels), and its first voxel's index
-
-
-def _by_row(kernel: Callable[..., None], *arguments: Any) -> BlockKernel:
-    def run(block: np.ndarray, first: int) -> None:
-        for channel in range(len(block)):
-            kernel(block[channel], *arguments)
-
-    return run
+# Each takes a source and a target shaped (channels, voxels), which may be one array, and a range of voxels.
+Pass = Callable[[np.ndarray, np.ndarray, int, int], object]
 
 
-def _precise_power(values: np.ndarray, exponent: float, low: float, span: float) -> None:
-    above = values > low
-    values[above] = low + span * ((values[above] - low) / span) ** exponent
+def _load(row: Array, at: Value, stop: Value) -> Value:
+    return row.load(at, _LANES, stop - at).astype(working_type(row.dtype))
 
 
-def _noise(noise: Noise, real: Any, channels: int) -> BlockKernel:
-    kernel, keys = getattr(curves, noise.kind), [tuple(words) for words in noise.hash_keys(channels)]
-    amounts = real(noise.strength), real(noise.low), real(noise.span)
-
-    def run(block: np.ndarray, first: int) -> None:
-        for channel in range(channels):
-            kernel(block[channel], first, keys[channel], *amounts)
-
-    return run
+def _store(row: Array, at: Value, stop: Value, values: Value) -> None:
+    """Integers are rounded and saturate after every operation, as if each had run alone."""
+    row.store(at, storable(values, row.dtype), stop - at)
 
 
-def _linear(first: Linear | ChannelLinear, following: Sequence[Any], real: Any, channels: int) -> BlockKernel:
-    numbers = [number for operation in following for number in (operation.scale, operation.offset)]
-    then = tuple(map(real, [*numbers, 1, -0.0, 1, -0.0][:4]))  # adding -0.0 changes no value, not even -0.0
-    if isinstance(first, Linear):
-        return _by_row(curves.linear, real(first.scale), real(first.offset), real(first.offset), then)
-    pairs = zip(first.scales, first.offsets, strict=True)
-    terms = [(real(scale), real(offset), real(0 if first.keep_zeros else offset)) for scale, offset in pairs]
-
-    def run(block: np.ndarray, _: int) -> None:
-        for channel in range(channels):
-            curves.linear(block[channel], *terms[channel], then)
-
-    return run
+@traced
+def _bend(curve: Any, /, numbers: list[Value], source: Array, target: Array, start: Whole, stop: Whole) -> None:
+    for row in steps(0, source.shape[0]):
+        for at in steps(start, stop, _LANES):
+            _store(target[row], at, stop, curve(_load(source[row], at, stop), *numbers))
 
 
-def _runs(operations: Sequence[PointOperation]) -> list[list[PointOperation]]:
-    """Each is one operation, with up to two `Linear` after a linear one."""
-    runs: list[list[PointOperation]] = []
-    for operation in operations:
-        is_open = runs and len(runs[-1]) < 3 and isinstance(runs[-1][0], Linear | ChannelLinear)
-        if is_open and isinstance(operation, Linear):
-            runs[-1].append(operation)
-        else:
-            runs.append([operation])
-    return runs
+@traced
+def _bend_each(curve: Any, /, pairs: Array, source: Array, target: Array, start: Whole, stop: Whole) -> None:
+    for row in steps(0, source.shape[0]):
+        numbers = pairs[0][row], pairs[1][row]
+        for at in steps(start, stop, _LANES):
+            _store(target[row], at, stop, curve(_load(source[row], at, stop), *numbers))
 
 
-def _bind(operation: PointOperation, following: Sequence[PointOperation], real: Any, channels: int) -> BlockKernel:
+@traced
+def _recolour(numbers: list[Value], source: Array, target: Array, start: Whole, stop: Whole) -> None:
+    for at in steps(start, stop, _LANES):
+        colours = [_load(source[row], at, stop) for row in range(3)]
+        for row, values in enumerate(curves.hue_saturation(*colours, *numbers)):
+            _store(target[row], at, stop, values)
+
+
+@traced
+def _add_noise(
+    kind: Any, /, keys: Array, numbers: list[Value], source: Array, target: Array, start: Whole, stop: Whole
+) -> None:
+    for row in steps(0, source.shape[0]):
+        words = [keys[row][word] for word in range(4)]
+        for at in steps(start, stop, _LANES):
+            draw = partial(noise.signed_uniform, ramp(_LANES, np.uint32) + at, words)
+            _store(target[row], at, stop, kind(_load(source[row], at, stop), draw, *numbers))
+
+
+@traced
+def _look_up(tables: Array, source: Array, target: Array, start: Whole, stop: Whole) -> None:
+    for row in steps(0, source.shape[0]):
+        table, levels, results, rest = tables[row], source[row], target[row], stop - (stop - start) % 8
+        for first, last, count in ((start, rest, 8), (rest, stop, 1)):
+            for at in steps(first, last, count):
+                for lane in range(count):
+                    results.store(at + lane, table.load(levels.load(at + lane)))
+
+
+def _call(function: Callable[..., Any], source: np.ndarray, target: np.ndarray, start: int, stop: int) -> None:
+    block = target[:, start:stop]
+    if target.dtype.kind == "f":
+        if source is not target:
+            block[...] = source[:, start:stop]
+        np.copyto(block, function(block))
+    else:
+        values = source[:, start:stop].astype(working_type(source.dtype))
+        np.copyto(values, function(values))
+        _bend(curves.linear)((1, 0), values, block, 0, stop - start)
+
+
+def _bind(operation: PointOperation, channels: int) -> Pass:
     match operation:
-        case Linear() | ChannelLinear():
-            return _linear(operation, following, real, channels)
-        case Clip(low, high, whole):
-            return _by_row(curves.clip, real(low), real(high), whole)
-        case Power(exponent, low, span):
-            kernel = curves.power if real is np.float32 else _precise_power
-            return _by_row(kernel, real(exponent), real(low), real(span))
+        case Linear():
+            return partial(_bend(curves.linear), (operation.scale, operation.offset))
+        case Power():
+            return partial(_bend(curves.power), (operation.exponent, operation.low, operation.span))
         case Noise():
-            return _noise(operation, real, channels)
-        case HueSaturation(degrees, factor, low):
-            return lambda block, _: curves.hue_saturation(*block, real(degrees / 60), real(factor), real(low))
+            numbers = operation.strength, operation.low, operation.span
+            return partial(_add_noise(getattr(noise, operation.kind)), operation.hash_keys(channels), numbers)
+        case Clip(low, high, whole):
+            return partial(_bend(curves.clip_whole if whole else curves.clip), (low, high))
+        case ChannelLinear(scales, offsets, keep_zeros) if len(scales) == len(offsets) == channels:
+            curve = curves.linear_but_zeros if keep_zeros else curves.linear
+            return partial(_bend_each(curve), np.array([scales, offsets], float))
+        case HueSaturation(degrees, factor, low) if channels == 3:
+            return partial(_recolour(), (degrees / 60, factor, low))
         case Function(function):
-            return lambda block, _: np.copyto(block, function(block))
-    raise TypeError(f"{operation!r} is not a point-wise operation")
+            return partial(_call, function)
+    raise TypeError(f"{operation!r} is not a point-wise operation for {channels} channels")
+
+
+def adjust_few(rows: np.ndarray, operations: Sequence[PointOperation]) -> None:
+    """`pointwise` in place, without its set-up, for a few values shaped (channels, voxels)."""
+    for operation in operations:
+        _bind(operation, len(rows))(rows, rows, 0, rows.shape[1])
+
+
+def _tabulated(array: np.ndarray, operations: Sequence[PointOperation]) -> Pass | None:
+    """One table for the whole chain, where that is right and beats the arithmetic."""
+    is_costly = len(operations) > 2 or any(isinstance(operation, Power | Curve) for operation in operations)
+    if not (is_costly and all(isinstance(one, Linear | ChannelLinear | Power | Clip | Curve) for one in operations)):
+        return None
+    levels = np.arange(256, dtype=np.uint8).view(array.dtype)[None].repeat(len(array), 0)
+    adjust_few(levels, operations)
+    return lambda source, target, *part: _look_up()(as_bits(levels), as_bits(source), as_bits(target), *part)
+
+
+def _run(passes: list[Pass], source: np.ndarray, result: np.ndarray, unit: int, start: int, stop: int) -> None:
+    """On units of `unit` voxels. A source that is not contiguous is copied first, so its units are whole slabs."""
+    target, is_view = result.reshape(len(result), -1), not (source.flags.c_contiguous and passes)
+    rows = target if is_view or source is result else source.reshape(target.shape)
+    stride = math.ceil(_BLOCK_VALUES / len(result) / _LANES) * _LANES // unit or 1
+    for block in range(start, stop, stride):
+        end, current = min(block + stride, stop), rows
+        if is_view:
+            copy_into(result[:, block:end], source[:, block:end])
+        for run in passes:
+            run(current, target, block * unit, end * unit)
+            current = target
 
 
 def pointwise(array: np.ndarray, operations: Sequence[PointOperation], in_place: bool = False) -> np.ndarray:
-    """Integers are rounded and saturate after every operation, as if each had run alone."""
-    real, channels = working_type(array.dtype), len(array)
-    is_float = array.dtype.kind == "f"
-    if not is_float:
-        saturate = Clip(*saturation_limits(array.dtype), whole=True)
-        operations = [step for operation in operations for step in (operation, saturate)]
-    kernels = [_bind(operation, following, real, channels) for operation, *following in _runs(operations)]
-    is_view = not array.flags.c_contiguous  # then each block is whole slabs, copied just before their turn
+    table = _tabulated(array, operations) if array.itemsize == 1 and array.size >= _WORTH_A_TABLE else None
+    passes = [table] if table else [_bind(operation, len(array)) for operation in operations]
+    is_view = not (array.flags.c_contiguous and passes)
     result = array if in_place and not is_view else allocate(array.shape, array.dtype)
-    fetch, unit = (slab_copier(array, result), math.prod(array.shape[2:])) if is_view else (None, 64)
-    source, target = (result if is_view else array).reshape(channels, -1), result.reshape(channels, -1)
-    length = min(-(-_BLOCK_VALUES // channels // unit) * unit, source.shape[1])
-
-    def work(start: int, stop: int) -> None:
-        scratch = target if is_float else np.empty((channels, length), real)
-        for first in range(start * length, stop * length, length):
-            part = target[:, first : first + length]
-            block = part if is_float else scratch[:, : part.shape[1]]
-            if fetch:
-                fetch(first // unit, (first + length) // unit)
-            if not (is_float and (in_place or is_view)):
-                block[...] = source[:, first : first + length]
-            for kernel in kernels:
-                kernel(block, first)
-            if not is_float:
-                part[...] = block
-
-    share_out(work, -(-source.shape[1] // length), array.size)
+    unit = math.prod(array.shape[2:]) if is_view else 1
+    share_out(_run, array.size // len(array) // unit, array.size, passes, array, result, unit)
     return result

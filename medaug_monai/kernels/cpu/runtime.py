@@ -1,7 +1,4 @@
-"""How kernels are compiled, threaded and handed their arrays.
-
-A kernel's helpers must live in the kernel's own file: Numba's cache does not notice changes elsewhere.
-"""
+"""How kernels are compiled, threaded and handed their arrays."""
 
 import os
 from collections.abc import Callable
@@ -14,11 +11,15 @@ import numpy as np
 import torch
 from numba import njit
 
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 _VALUES_PER_THREAD = 400_000  # with less, waking a thread costs more than it saves
 
 
 def kernel(function: Callable[..., Any] | None = None, *, fastmath: Any = frozenset({"contract"})) -> Any:
-    """Compiles without the GIL. Never `parallel=True`, which aborts forked DataLoader workers."""
+    """Compiles without the GIL. Never `parallel=True`, which aborts forked DataLoader workers.
+
+    Keep its helpers in its own file: Numba's cache does not notice changes elsewhere.
+    """
     if function is None:
         return lambda decorated: kernel(decorated, fastmath=fastmath)
     compiled = njit(nogil=True, fastmath=set(fastmath), error_model="numpy", no_cfunc_wrapper=True)(function)
@@ -27,9 +28,6 @@ def kernel(function: Callable[..., Any] | None = None, *, fastmath: Any = frozen
     except RuntimeError:  # no folder is writable, so each process compiles for itself
         return compiled
     return compiled
-
-
-helper: Any = njit(forceinline=True, fastmath={"contract"}, error_model="numpy", no_cfunc_wrapper=True)
 
 
 @cache
@@ -41,24 +39,26 @@ if hasattr(os, "register_at_fork"):  # a child inherits the pool but not its thr
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def share_out(work: Callable[[int, int], object], units: int, values: int) -> None:
-    """Calls `work(start, stop)` on slabs of `range(units)`, on as many threads as torch uses: one in a worker."""
-    threads = min(torch.get_num_threads(), units, values // _VALUES_PER_THREAD)
-    if threads < 2:
-        work(0, units)
+def share_out(work: Callable[..., object], units: int, values: int, *arguments: Any) -> None:
+    """Calls `work(*arguments, start, stop)` on slabs of `range(units)`, on torch's threads: one in a worker."""
+    if values < 2 * _VALUES_PER_THREAD or (threads := min(torch.get_num_threads(), units)) < 2:
+        work(*arguments, 0, units)
         return
+    threads = min(threads, values // _VALUES_PER_THREAD)
     mine, *others = pairwise(units * part // threads for part in range(threads + 1))
-    running = [_pool().submit(work, *slab) for slab in others]
-    work(*mine)
+    running = [_pool().submit(work, *arguments, *slab) for slab in others]
+    work(*arguments, *mine)
     for slab in running:
         slab.result()
 
 
+@cache
 def working_type(dtype: np.dtype) -> Any:
     """The narrowest float that holds every value of `dtype`."""
     return np.promote_types(dtype, np.float32).type
 
 
+@cache
 def saturation_limits(dtype: np.dtype) -> tuple[float, float]:
     """What results are rounded into. Infinite for floats, which are neither rounded nor clipped."""
     if dtype.kind == "f":
@@ -70,19 +70,12 @@ def saturation_limits(dtype: np.dtype) -> tuple[float, float]:
 
 def as_bits(array: np.ndarray) -> np.ndarray:
     """The same memory as unsigned integers, so that one copying kernel serves every dtype of that size."""
-    return array.view(f"u{array.itemsize}")
+    return array.view(_UNSIGNED[array.itemsize])
 
 
-def forwards(array: np.ndarray) -> np.ndarray:
-    """The same memory, with each reversed axis turned back."""
-    return array[tuple(slice(None, None, -1 if stride < 0 else 1) for stride in array.strides)]
-
-
-def flat_input(array: np.ndarray) -> np.ndarray:
-    """The memory that an array with no negative stride spans. Always read-only, so kernels compile once."""
-    if array.flags.c_contiguous:
-        flat = array.reshape(-1)
-        flat.flags.writeable = False
-        return flat
-    span = sum((size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True))
-    return np.lib.stride_tricks.as_strided(array, (span // array.itemsize + 1,), (array.itemsize,), writeable=False)
+def with_rows_in_order(array: np.ndarray) -> np.ndarray:
+    """The array, or a copy of it, with each row's values side by side and no axis reversed."""
+    if array.flags.carray:
+        return array
+    is_crop = array.flags.aligned and array.strides[-1] == array.itemsize
+    return array if is_crop and all(one >= other > 0 for one, other in pairwise(array.strides[1:])) else array.copy()
