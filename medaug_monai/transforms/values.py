@@ -17,7 +17,6 @@ from ..plan.layer import Layer
 from . import itk_images
 from .roles import Key
 
-
 _ARRAYS, _AFFINE = (np.ndarray, torch.Tensor), MetaKeys.AFFINE
 _HALVES, _MASK = (torch.float16, torch.bfloat16), np.dtype(bool)
 # Within it a MetaTensor is read as a plain tensor; each of its attributes otherwise takes a trip through Python.

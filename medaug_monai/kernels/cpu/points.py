@@ -20,11 +20,11 @@ from ..operations import (
 )
 from . import curves, noise
 from .copying import copy_into
-from .lanes import Array, Value, Whole, ramp, steps, storable, traced
+from .lanes import Array, Value, Whole, minimum, steps, storable, traced
 from .memory import allocate
 from .runtime import as_bits, share_out, working_type
 
-_BLOCK_VALUES, _LANES = 1 << 16, 32
+_BLOCK_VALUES, _DRAWS, _LANES = 1 << 16, 512, 32
 _WORTH_A_TABLE = 1 << 15  # values in an image
 
 # Each takes a source and a target shaped (channels, voxels), which may be one array, and a range of voxels.
@@ -68,10 +68,12 @@ def _add_noise(
     kind: Any, /, keys: Array, numbers: list[Value], source: Array, target: Array, start: Whole, stop: Whole
 ) -> None:
     for row in steps(0, source.shape[0]):
-        words = [keys[row][word] for word in range(4)]
-        for at in steps(start, stop, _LANES):
-            draw = partial(noise.signed_uniform, ramp(_LANES, np.uint32) + at, words)
-            _store(target[row], at, stop, kind(_load(source[row], at, stop), draw, *numbers))
+        for first in steps(start, stop, _DRAWS):
+            count = minimum(stop - first, _DRAWS)
+            fields = [noise.Field(keys[row] + word, first, count, _DRAWS, _LANES) for word in (0, 2)]
+            for at in steps(0, count, _LANES):
+                values = kind(_load(source[row], first + at, stop), [field[at] for field in fields], *numbers)
+                _store(target[row], first + at, stop, values)
 
 
 @traced

@@ -13,6 +13,7 @@ from .lanes import Value, maximum, minimum, rint, sqrt
 # fmt: off
 _LOG2 = (1.442695, -0.721347468, 0.480910753, -0.360693268, 0.287903261, -0.239169881, 0.216078226, -0.20586188,
          0.123109684)
+_ROUGH_LOG2 = (1.4427004, -0.72119575, 0.47992557, -0.36692577, 0.31689819, -0.20228926)  # within 3e-5
 _EXP2 = (0.693147188, 0.240226508, 0.0555035711, 0.00961808256, 0.00133908634, 0.000154531629)
 # sqrt(2) erfinv(x) / x as a function of sqrt(-log2(1 - x*x)) on [0, 4.7]: within 2e-4.
 _QUANTILE = (1.25332007, -0.000211193734, 0.227464622, 0.00676828087, -0.0139252796, 0.0277361837, -0.018316451,
@@ -27,11 +28,11 @@ def _polynomial(coefficients: Sequence[Any], x: Value) -> Value:
     return reduce(lambda total, pair: total * square + pair, reversed(pairs))
 
 
-def log2(x: Value) -> Value:
+def log2(x: Value, coefficients: Sequence[float] = _LOG2) -> Value:
     bits = x.view(np.int32)
     exponent = (bits - 0x3F3504F3) >> 23  # relative to 1/sqrt(2), which centres the rest on 1
     rest = (bits - (exponent << 23)).view(np.float32) - 1
-    return rest * _polynomial(_LOG2, rest) + exponent
+    return rest * _polynomial(coefficients, rest) + exponent
 
 
 def exp2(x: Value) -> Value:
@@ -40,6 +41,10 @@ def exp2(x: Value) -> Value:
     return _polynomial([1, *_EXP2], x - whole) * ((whole.astype(np.int32) + 127) << 23).view(np.float32)
 
 
-def normal_quantile(uniform: Value) -> Value:
-    """Of a value strictly between -1 and 1."""
-    return uniform * _polynomial(_QUANTILE, sqrt(abs(log2(1 - uniform * uniform))))
+def rarity(uniform: Value) -> Value:
+    """The first half of `normal_quantile`, of a value strictly between -1 and 1."""
+    return sqrt(abs(log2(1 - uniform * uniform, _ROUGH_LOG2)))
+
+
+def normal_quantile(uniform: Value, its_rarity: Value) -> Value:
+    return uniform * _polynomial(_QUANTILE, its_rarity)
