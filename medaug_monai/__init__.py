@@ -9,12 +9,15 @@ from typing import Any
 
 import lazy_loader
 
+from .loading import collector_paused
+
 _own_attribute, _own_names, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__ or name.startswith("_"):
-        return _own_attribute(name)
+        with collector_paused():
+            return _own_attribute(name)
     from .registry import installed
 
     registry = installed()

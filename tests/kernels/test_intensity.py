@@ -7,7 +7,7 @@ from scipy import ndimage, stats
 from skimage import color
 
 from helpers import DTYPES, texture
-from medaug_monai import Clip, HueSaturation, Linear, Noise, NoiseKind, Power, Separable
+from medaug_monai import ChannelLinear, Clip, Curve, HueSaturation, Linear, Noise, NoiseKind, Power, Separable
 from medaug_monai.kernels import cpu, device
 
 shapes = st.lists(st.integers(1, 20), min_size=2, max_size=3).map(tuple)
@@ -39,6 +39,26 @@ def test_filter_strips_join_without_a_seam():
     array = texture((1, 3, 150, 700))
     expected = ndimage.gaussian_filter(array, (0, 1, 2, 1), mode="nearest")
     np.testing.assert_allclose(cpu.convolve(array, Separable.gaussian(np.array([1, 2, 1]))), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(2, 37, 130, 171), (1, 1301, 1000)])
+def test_threads_change_no_value(shape):
+    array, blur = texture(shape), Separable.gaussian(np.full(len(shape) - 1, 2))
+    operations, before, results = [Noise("rician", 0.1, 0, 255, 3), Power(2, 0, 255)], torch.get_num_threads(), []
+    for threads in (1, 3):
+        torch.set_num_threads(threads)
+        results.append([cpu.convolve(array, blur), cpu.pointwise(array, operations), cpu.statistics(array)])
+    torch.set_num_threads(before)
+    np.testing.assert_equal(*results)
+
+
+@given(st.sampled_from(["uint8", "int8"]), st.integers(181, 190), st.booleans())
+def test_a_table_gives_what_the_formulas_give(dtype, side, in_place):
+    array = np.random.default_rng(side).integers(256, size=(2, side, side), dtype=np.uint8).view(dtype)
+    expected = as_stored(array * np.array([2, -1.0])[:, None, None] + 3, dtype)
+    expected = as_stored(np.abs(expected) + np.arange(2)[:, None, None], dtype)
+    operations = [ChannelLinear([2, -1], [3, 3]), Curve(lambda block: np.abs(block) + np.arange(2)[:, None])]
+    np.testing.assert_array_equal(cpu.pointwise(array, operations, in_place), expected)
 
 
 @both

@@ -49,8 +49,8 @@ def _interpolated(source: Array, places: list[Value], strides: list[Value], shar
 class _Tile:
     """Where in `source` some output voxels read: each one's first voxel, and its share of the next along each axis."""
 
-    def __init__(self, source: Array, nearest: bool) -> None:
-        self._source, self._sizes, room = source, source.shape[1:], _ROWS * _COLUMNS
+    def __init__(self, source: Array, sizes: list[Value], nearest: bool) -> None:
+        self._source, self._sizes, room = source, sizes, _ROWS * _COLUMNS
         pairs = zip(self._sizes[:-1], source.strides[1:], strict=False)
         self.strides = [*(where(size > 1, stride, 0) for size, stride in pairs), Value.of(1)]
         self._places, self._inside = source.scratch(room, np.uint32), source.scratch(room, np.int32)
@@ -91,6 +91,7 @@ def _resample(
     reflects: bool,
     /,
     source: Array,
+    sizes: list[Whole],
     matrix: Array,
     margins: list[Value],
     offsets: Array,
@@ -103,7 +104,7 @@ def _resample(
     """A unit of work is a band of rows in one plane, and the planes count fastest. A picture is one plane."""
     axes, (depth, height, width) = len(margins), [Value.of(1), *result.shape[1:]][-3:]
     rows = [[Value.of(0, float), *(matrix[axis][column] for column in range(axes + 1))][-4:] for axis in range(axes)]
-    tile, padding = _Tile(source, nearest), fill[0]
+    tile, padding = _Tile(source, sizes, nearest), fill[0]
     onwards = [row[0] * _AHEAD if axes == 3 else row[1] * (_ROWS + _AHEAD) for row in rows]
     ahead = Value.of(sum(way.astype(np.int64) * stride for way, stride in zip(onwards, tile.strides, strict=True)))
     for unit in steps(start, stop):
@@ -121,7 +122,7 @@ def _resample(
                         for place, weight in around:
                             points[axis] += weight * offsets[axis].load(place + left + x, _LANES)
                     if reflects:
-                        points = list(map(_reflected, points, source.shape[1:], strict=True))
+                        points = list(map(_reflected, points, sizes, strict=True))
                     tile.locate(at.value, points, margins)
                     at.value += _LANES
             for channel in steps(0, source.shape[0]):
@@ -155,7 +156,7 @@ def warp(array: np.ndarray, sampling: Sampling, fill: float, nearest: bool) -> n
     if not sampling.is_finite:
         raise InputError("the geometry holds a number that is not finite")
     # Pairs of voxels are loaded together, so a lone column needs a neighbour in memory.
-    source = with_rows_in_order(array) if nearest or array.shape[-1] > 1 else np.repeat(array, 2, -1)[..., :1]
+    source = with_rows_in_order(array) if nearest or array.shape[-1] > 1 else np.repeat(array, 2, -1)
     if source.strides[1] * source.shape[1] > MOST_VOXELS * source.itemsize:
         raise InputError(f"an image of {array.shape[1:]} is past the limit of {MOST_VOXELS:,} voxels a channel")
     target = result = allocate((len(array), *shape), array.dtype)
@@ -166,5 +167,5 @@ def warp(array: np.ndarray, sampling: Sampling, fill: float, nearest: bool) -> n
     spacing = sampling.steps[:-1] if sampling.offsets is not None else (1,) * (axes - 1)
     run = _resample(nearest, sampling.offsets is not None, sampling.reflects)
     bands, matrix = math.prod(shape[:-2]) * -(-shape[-2] // _ROWS), np.asarray(sampling.matrix, float)
-    share_out(run, bands, result.size, source, matrix, margins, offsets, spacing, padding, target)
+    share_out(run, bands, result.size, source, array.shape[1:], matrix, margins, offsets, spacing, padding, target)
     return result

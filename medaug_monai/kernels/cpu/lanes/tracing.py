@@ -13,6 +13,7 @@ from numba import from_dtype, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from ....loading import collector_paused
 from ..runtime import kernel
 from .arrays import Array
 from .values import Value, Whole, builder
@@ -25,7 +26,7 @@ def _numba_type(value: Any, kind: Any) -> Any:
         return types.Array(from_dtype(value.dtype), value.ndim, "A", readonly=True)
     if isinstance(value, tuple):
         return types.Tuple([_numba_type(item, kind) for item in value])
-    return types.int64 if kind is Whole else types.float64
+    return types.int64 if kind in (Whole, list[Whole]) else types.float64
 
 
 def _unpacked(context: Any, kind: Any, code: Any) -> Any:
@@ -75,7 +76,8 @@ def traced(function: Callable[..., None]) -> Callable[..., Callable[..., object]
             key = tuple([(arguments[at].dtype, arguments[at].ndim) for at in arrays])
             if (run := compiled.get(key)) is None:
                 signature = types.Tuple(list(map(_numba_type, arguments, kinds, strict=True)))
-                run = compiled[key] = dispatcher.compile((signature,))
+                with collector_paused():
+                    run = compiled[key] = dispatcher.compile((signature,))
             return run(arguments)
 
         return call
