@@ -1,10 +1,11 @@
 """A 128-cubed patch from a large CT, with the augmentations of nnU-Net's default trainer at their own probabilities.
 
-batchgeneratorsv2 cuts the patch in its spatial step, with nearest-neighbour labels, which is faster than nnU-Net's own
-way. Its blur and low resolution skip a channel half of the time, so ours have half the probability.
+batchgeneratorsv2 gets a larger crop first, as in nnU-Net, but as a free view and with faster, nearest-neighbour
+labels. Its blur and low resolution skip a channel half of the time, so ours have half the probability.
 """
 
 import math
+import random
 
 import torch
 from batchgeneratorsv2.transforms.intensity.brightness import MultiplicativeBrightnessTransform
@@ -23,6 +24,7 @@ from peers import KEYS, as_floats
 from medaug_monai import Augmentd
 
 SIZE, DEGREES, FACTOR, GAIN, GAMMA = 128, 30, (0.7, 1.4), (0.75, 1.25), (0.7, 1.5)
+FIRST_CROP = 205  # leaves room for the turn and the zoom
 RECIPE = [
     {"patch": {"size": SIZE}},
     {"rotation": {"degrees": DEGREES, "prob": 0.2}},
@@ -51,13 +53,17 @@ def batchgenerators():
         (GammaTransform(BGContrast(GAMMA), 0, False, p_per_channel=1, p_retain_stats=1), 0.3),
     ]
     cutting = SpatialTransform(
-        (SIZE,) * 3, (SIZE // 2,) * 3, True, **geometry, p_synchronize_scaling_across_axes=1, mode_seg="nearest"
+        (SIZE,) * 3, 0, False, **geometry, p_synchronize_scaling_across_axes=1, mode_seg="nearest"
     )
     return ComposeTransforms([cutting, *(RandomTransform(*pair) for pair in chances), MirrorTransform((0, 1, 2))])
 
 
 def patch_calls(image, label):
     ours, sample = Augmentd(KEYS, recipe=RECIPE), {"image": MetaTensor(image), "label": MetaTensor(label)}
-    theirs, tensors = batchgenerators(), {"image": torch.from_numpy(as_floats(image).copy())}
-    tensors["segmentation"] = torch.from_numpy(label)
-    return {"medaug": lambda: ours(sample), "batchgeneratorsv2": lambda: theirs(**tensors)}
+    theirs, tensors = batchgenerators(), (torch.from_numpy(as_floats(image)), torch.from_numpy(label))
+
+    def from_a_crop():
+        cuts = [slice(start := random.randint(0, size - FIRST_CROP), start + FIRST_CROP) for size in image.shape[1:]]
+        return theirs(image=tensors[0][:, *cuts], segmentation=tensors[1][:, *cuts])
+
+    return {"medaug": lambda: ours(sample), "batchgeneratorsv2": from_a_crop}

@@ -1,4 +1,4 @@
-"""Loading a library makes many objects and no garbage, so the collector would only walk all of torch again and again."""
+"""Loading a library makes many objects and no garbage, so the collector would only walk all of torch in vain."""
 
 import gc
 from collections.abc import Iterator

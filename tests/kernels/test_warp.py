@@ -67,6 +67,27 @@ def test_offsets_are_interpolated_between_nodes(warp, axes, seed):
     np.testing.assert_allclose(result[:, clear], expected[:, clear], atol=0.01)
 
 
+@pytest.mark.parametrize("slices", [1, 3])
+@given(seeds)
+def test_thin_volumes_match_scipy(slices, seed):
+    rng, shape, steps = np.random.default_rng(seed), (19, 22, slices), np.array([3, 2.5, 1])
+    array = texture((2, *shape))
+    matrix, offsets = np.eye(3, 4) + rng.normal(0, 0.02, (3, 4)), rng.normal(0, 0.3, (3, 7, 10, slices))
+    nodes = (np.indices(shape).T / steps).T
+    dense = [ndimage.map_coordinates(part, nodes, order=1, mode="nearest") for part in offsets]
+    expected, clear = by_scipy(array, points_of(Sampling(matrix, shape)) + dense, -1, 1)
+    result = cpu.warp(array, Sampling(matrix, shape, offsets, tuple(steps)), -1, False)
+    np.testing.assert_allclose(result[:, clear], expected[:, clear], atol=0.01)
+
+
+@given(st.sampled_from([(300, 290), (9, 40, 150)]), st.sampled_from(DTYPES), st.booleans(), seeds)
+def test_tiles_join_without_a_seam(shape, dtype, nearest, seed):
+    array, rng = texture((2, *shape), dtype), np.random.default_rng(seed)
+    sampling = Sampling(np.eye(len(shape), len(shape) + 1) + rng.normal(0, 0.05, (len(shape), len(shape) + 1)), shape)
+    expected, clear = by_scipy(array, points_of(sampling), 3, 0 if nearest else 1)
+    np.testing.assert_allclose(cpu.warp(array, sampling, 3, nearest)[:, clear], expected[:, clear], atol=0.52)
+
+
 @given(shapes, st.sampled_from([*DTYPES, "int64", "bool"]), st.booleans(), seeds)
 def test_flips_turns_and_shifts_are_copies(shape, dtype, in_place, seed):
     rng, axes = np.random.default_rng(seed), len(shape)

@@ -2,31 +2,36 @@
 
 import numpy as np
 
-from .lanes import Array, Value, Whole, minimum, steps, traced, when
+from .lanes import Array, Whole, minimum, steps, traced, when
 from .memory import allocate
 from .runtime import as_bits, share_out
 
 _VECTOR_BYTES, _TILE, _ROWS_AHEAD = 32, 16, 6
 
 
+def _copy_rows(plane: Array, into: Array, lanes: int, direction: int) -> None:
+    height, width = plane.shape
+    for y in steps(0, height):
+        for along in steps(0, width, lanes):
+            x = minimum(along, width - lanes)  # the last vector overlaps the one before
+            at = x if direction > 0 else 1 - lanes - x
+            plane[y + _ROWS_AHEAD].prefetch(at)  # the processor foresees only reads in one direction
+            into[y].store(x, plane[y].load(at, lanes).pick(range(lanes)[::direction]))
+
+
 @traced
 def _copy(source: Array, target: Array, start: Whole, stop: Whole) -> None:
     """A unit of work is one plane of one channel."""
-    if len(source.shape) == 3:
-        source, target = source.with_second_axis(), target.with_second_axis()
-    _, depth, height, width = source.shape
-    step, lanes = source.strides[3], _VECTOR_BYTES // source.dtype.itemsize
+    (_, depth, height, width), step = source.shape, source.strides[3]
+    widest = _VECTOR_BYTES // source.dtype.itemsize
     for unit in steps(start, stop):
         plane, into = source[unit // depth][unit % depth], target[unit // depth][unit % depth]
-        for direction in (1, -1):
-            with when((step == direction) & (width >= lanes)):
-                for y in steps(0, height):
-                    for along in steps(0, width, lanes):
-                        x = minimum(along, width - lanes)  # the last vector overlaps the one before
-                        at = x if direction > 0 else Value.of(1 - lanes) - x
-                        plane[y + _ROWS_AHEAD].prefetch(at)  # the processor foresees only reads in one direction
-                        into[y].store(x, plane[y].load(at, lanes).pick(range(lanes)[::direction]))
-        with when((step * step != 1) | (width < lanes)):
+        for lanes in sorted({4, min(widest, 16), widest}):
+            is_widest = width >= lanes if lanes == widest else (width >= lanes) & (width < min(4 * lanes, widest))
+            for direction in (1, -1):
+                with when(is_widest & (step == direction)):
+                    _copy_rows(plane, into, lanes, direction)
+        with when((step * step != 1) | (width < 4)):
             for left in steps(0, width, _TILE):  # a few columns at a time, so that cache lines serve the next rows too
                 for y in steps(0, height):
                     for x in steps(left, minimum(left + _TILE, width)):
@@ -40,9 +45,21 @@ def copy_into(target: np.ndarray, source: np.ndarray) -> None:
     """
     if target.shape != source.shape or target.dtype != source.dtype:
         raise ValueError(f"cannot copy {source.dtype} {source.shape} into {target.dtype} {target.shape}")
-    planes = len(source) * (source.shape[1] if source.ndim == 4 else 1)
-    source = as_bits(source if source.flags.aligned else source.copy())
-    share_out(_copy(), planes, target.nbytes // 8, source, as_bits(target))
+    pair = as_bits(source if source.flags.aligned else source.copy()), as_bits(target)
+    if source.ndim == 3:
+        pair = pair[0][:, None], pair[1][:, None]
+    elif source.shape[3] == 1 and target.strides[2] == target.itemsize:
+        pair = pair[0][:, None, ..., 0], pair[1][:, None, ..., 0]
+    elif abs(source.strides[1]) < abs(source.strides[2]):  # a tile's rows should lie together in the source
+        pair = pair[0].swapaxes(1, 2), pair[1].swapaxes(1, 2)
+    share_out(_copy(), len(source) * pair[0].shape[1], target.nbytes // 8, *pair)
+
+
+def contiguous(array: np.ndarray) -> np.ndarray:
+    if array.flags.c_contiguous:
+        return array
+    copy_into(result := allocate(array.shape, array.dtype), array)
+    return result
 
 
 def copy_voxels(array: np.ndarray, shape: tuple[int, ...], ways: list[tuple[int, int, int]], fill: float) -> np.ndarray:

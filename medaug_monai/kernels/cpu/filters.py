@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from ..operations import Separable
+from .copying import contiguous
 from .lanes import Array, Value, Variable, Whole, maximum, minimum, steps, storable, sweep, traced, when, where
 from .memory import allocate
 from .runtime import share_out, working_type
 
 _STRIP_VALUES, _WIDE, _NARROW = 4096, 32, 8
+_NO_TAPS = np.empty(0)
 
 
 def _smoothed(array: Array, lanes: int | None, taps: Array, index: Any = 0, size: Any = None, mask: Any = -1) -> Value:
@@ -83,11 +85,17 @@ def _convolve(
 
 
 def convolve(array: np.ndarray, separable: Separable) -> np.ndarray:
+    if array.ndim == 4 and array.shape[3] < 2 * _NARROW <= array.shape[2]:  # short rows would waste the vectors
+        turned = Separable((separable.taps[2], *separable.taps[:2]), separable.mix)
+        return contiguous(np.moveaxis(convolve(np.moveaxis(array, 3, 1), turned), 1, 3))
     real, result = working_type(array.dtype), allocate(array.shape, array.dtype)
-    shape = channels, depth, height, width = len(array), *(1, *array.shape[1:])[-3:]
-    taps = [np.array(weights, real) for weights in [(), *separable.taps_within(array.shape[1:])][-3:]]
+    shape, weights = list(array.shape), separable.taps_within(array.shape[1:])
+    if array.ndim == 3:  # a picture's rows count as planes, so that each is converted once and waits in the ring
+        shape.insert(2, 1)
+        weights.insert(1, _NO_TAPS)
+    (channels, depth, height, width), taps = shape, [np.array(one, real) for one in weights]
     rows, slots = min(-(-_STRIP_VALUES // width), height), 1 << min(2 * len(taps[0]), depth - 1).bit_length()
-    arguments = np.ascontiguousarray(array).reshape(shape), *taps, separable.mix, result.reshape(shape)
+    arguments = contiguous(array).reshape(shape), *taps, separable.mix, result.reshape(shape)
 
     def work(start: int, stop: int) -> None:
         lines = np.empty((rows, width + 2 * (len(taps[2]) + _NARROW)), real)

@@ -19,7 +19,7 @@ from ..operations import (
     Power,
 )
 from . import curves, noise
-from .copying import copy_into
+from .copying import contiguous, copy_into
 from .lanes import Array, Value, Whole, minimum, steps, storable, traced
 from .memory import allocate
 from .runtime import as_bits, share_out, working_type
@@ -137,7 +137,7 @@ def _tabulated(array: np.ndarray, operations: Sequence[PointOperation]) -> Pass 
 
 def _run(passes: list[Pass], source: np.ndarray, result: np.ndarray, unit: int, start: int, stop: int) -> None:
     """On units of `unit` voxels. A source that is not contiguous is copied first, so its units are whole slabs."""
-    target, is_view = result.reshape(len(result), -1), not (source.flags.c_contiguous and passes)
+    target, is_view = result.reshape(len(result), -1), not (source.flags.c_contiguous and (passes or source is result))
     rows = target if is_view or source is result else source.reshape(target.shape)
     stride = math.ceil(_BLOCK_VALUES / len(result) / _LANES) * _LANES // unit or 1
     for block in range(start, stop, stride):
@@ -152,7 +152,9 @@ def _run(passes: list[Pass], source: np.ndarray, result: np.ndarray, unit: int, 
 def pointwise(array: np.ndarray, operations: Sequence[PointOperation], in_place: bool = False) -> np.ndarray:
     table = _tabulated(array, operations) if array.itemsize == 1 and array.size >= _WORTH_A_TABLE else None
     passes = [table] if table else [_bind(operation, len(array)) for operation in operations]
-    is_view = not (array.flags.c_contiguous and passes)
+    if not array.flags.c_contiguous and abs(array.strides[-1]) != array.itemsize:  # its slabs are scattered
+        array, in_place = contiguous(array), True
+    is_view = not (array.flags.c_contiguous and (passes or in_place))
     result = array if in_place and not is_view else allocate(array.shape, array.dtype)
     unit = math.prod(array.shape[2:]) if is_view else 1
     share_out(_run, array.size // len(array) // unit, array.size, passes, array, result, unit)

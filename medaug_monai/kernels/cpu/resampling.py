@@ -5,15 +5,16 @@ and then fetched for each channel.
 """
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
 from ...errors import InputError
-from ..operations import MOST_VOXELS, Sampling
-from .copying import copy_voxels
+from ..operations import BOUNDLESS, MOST_VOXELS, Sampling
+from .copying import contiguous, copy_voxels
 from .lanes import Array, Value, Variable, Whole, floor, maximum, minimum, ramp, rint, steps, traced, where
 from .memory import allocate
-from .runtime import as_bits, share_out, with_rows_in_order, working_type
+from .runtime import as_bits, share_out, working_type
 
 _LANES, _ROWS, _COLUMNS = 8, 16, 128
 _AHEAD = 6  # planes, or rows past the tile: the processor foresees no reads along a slanted line
@@ -146,6 +147,31 @@ def _padded_offsets(sampling: Sampling) -> np.ndarray:
     return np.ascontiguousarray(offsets if axes == 3 else offsets[:, None], np.float32)
 
 
+def _readable(array: np.ndarray) -> np.ndarray:
+    """Itself if it is contiguous or a plain crop, else a copy."""
+    if array.flags.c_contiguous:
+        return array
+    is_crop = array.flags.aligned and array.strides[-1] == array.itemsize
+    return (
+        array if is_crop and all(one >= other > 0 for one, other in pairwise(array.strides[1:])) else contiguous(array)
+    )
+
+
+def _warp_thin(array: np.ndarray, sampling: Sampling, fill: float, nearest: bool) -> np.ndarray:
+    """Rows shorter than a vector would waste it, so the last axis goes first, and back again afterwards."""
+    matrix, margin, offsets, steps = sampling.matrix[:, [2, 0, 1, 3]], sampling.margin, sampling.offsets, sampling.steps
+    depth, height, width = sampling.shape
+    if array.shape[3] == 1:  # then the source's goes first too, for nothing
+        array, matrix, margin = np.moveaxis(array, 3, 1), np.roll(matrix, 1, 0), np.roll(np.resize(margin, 3), 1)
+        offsets = None if offsets is None else np.roll(offsets, 1, 0)
+    if offsets is not None:  # the new last axis needs a node at every voxel
+        nodes = np.array([[0, 1, 0, 0], [0, 0, 1 / steps[1], 0], [1, 0, 0, 0]], float)
+        lattice = Sampling(nodes, (width, offsets.shape[1], height), margin=BOUNDLESS)
+        offsets, steps = warp(np.asarray(offsets, np.float32), lattice, 0, nearest=False), (1, steps[0], 1)
+    turned = Sampling(matrix, (width, depth, height), offsets, steps, margin, sampling.reflects)
+    return contiguous(np.moveaxis(warp(array, turned, fill, nearest), 1, 3))
+
+
 def warp(array: np.ndarray, sampling: Sampling, fill: float, nearest: bool) -> np.ndarray:
     """Reads a cropped view in place, so the work follows the output's size and not the source's."""
     if sampling.ways:
@@ -155,8 +181,10 @@ def warp(array: np.ndarray, sampling: Sampling, fill: float, nearest: bool) -> n
         raise ValueError(f"a matrix shaped {sampling.matrix.shape} does not take {array.shape} to {shape}")
     if not sampling.is_finite:
         raise InputError("the geometry holds a number that is not finite")
+    if axes == 3 and shape[2] < _LANES <= shape[1]:
+        return _warp_thin(array, sampling, fill, nearest)
     # Pairs of voxels are loaded together, so a lone column needs a neighbour in memory.
-    source = with_rows_in_order(array) if nearest or array.shape[-1] > 1 else np.repeat(array, 2, -1)
+    source = _readable(array) if nearest or array.shape[-1] > 1 else np.repeat(array, 2, -1)
     if source.strides[1] * source.shape[1] > MOST_VOXELS * source.itemsize:
         raise InputError(f"an image of {array.shape[1:]} is past the limit of {MOST_VOXELS:,} voxels a channel")
     target = result = allocate((len(array), *shape), array.dtype)

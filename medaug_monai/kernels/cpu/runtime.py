@@ -71,11 +71,3 @@ def saturation_limits(dtype: np.dtype) -> tuple[float, float]:
 def as_bits(array: np.ndarray) -> np.ndarray:
     """The same memory as unsigned integers, so that one copying kernel serves every dtype of that size."""
     return array.view(_UNSIGNED[array.itemsize])
-
-
-def with_rows_in_order(array: np.ndarray) -> np.ndarray:
-    """The array, or a copy of it, with each row's values side by side and no axis reversed."""
-    if array.flags.carray:
-        return array
-    is_crop = array.flags.aligned and array.strides[-1] == array.itemsize
-    return array if is_crop and all(one >= other > 0 for one, other in pairwise(array.strides[1:])) else array.copy()

@@ -40,13 +40,6 @@ class Array:
         start.align = 64
         return Array(self._context, start, np.dtype(dtype), [Value.of(size)], [Value.of(1)])
 
-    def with_second_axis(self) -> Array:
-        """`array[:, None]`."""
-        deeper = copy(self)
-        deeper.shape = [self.shape[0], Value.of(1), *self.shape[1:]]
-        deeper.strides = [self.strides[0], Value.of(0), *self.strides[1:]]
-        return deeper
-
     def __add__(self, offset: Any) -> Array:
         moved = copy(self)
         moved._offset = self._offset + offset
