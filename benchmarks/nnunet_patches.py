@@ -58,8 +58,8 @@ def batchgenerators():
     return ComposeTransforms([cutting, *(RandomTransform(*pair) for pair in chances), MirrorTransform((0, 1, 2))])
 
 
-def patch_calls(image, label):
-    ours, sample = Augmentd(KEYS, recipe=RECIPE), {"image": MetaTensor(image), "label": MetaTensor(label)}
+def patch_calls(image, label, fill):
+    ours, sample = Augmentd(KEYS, recipe=RECIPE, fill=fill), {"image": MetaTensor(image), "label": MetaTensor(label)}
     theirs, tensors = batchgenerators(), (torch.from_numpy(as_floats(image)), torch.from_numpy(label))
 
     def from_a_crop():

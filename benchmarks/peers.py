@@ -5,6 +5,7 @@ A builder returns its steps by name, and a function that turns some of them into
 """
 
 import math
+from functools import partial
 
 import albumentations as albu
 import cv2
@@ -52,8 +53,7 @@ def medaug(image, label):
 
     def call(chosen):
         recipe = [{name: {**given, "prob": 1}} for group in chosen for step in group for name, given in step.items()]
-        transform = Augmentd(KEYS, recipe=recipe)
-        return lambda: transform(sample)
+        return partial(Augmentd(KEYS, recipe=recipe), sample)
 
     return steps, call
 
@@ -82,8 +82,7 @@ def monai_transforms(image, label):
     sample = {"image": MetaTensor(image), "label": MetaTensor(label)}
 
     def call(chosen):
-        transform = monai.Compose(chosen)
-        return lambda: transform(sample)
+        return partial(monai.Compose(chosen), sample)
 
     return steps, call
 

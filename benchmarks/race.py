@@ -58,8 +58,8 @@ def race(calls, least=2):
     return {library: min(times[library] for times in rounds[1:]) for library in calls}
 
 
-def rounded(milliseconds):
-    return f"{milliseconds:.{2 if milliseconds < 1 else 1 if milliseconds < 20 else 0}f}"
+def rounded(figure):
+    return f"{figure:.{2 if figure < 1 else 1 if figure < 20 else 0}f}"
 
 
 def print_rows(headings, rows):
@@ -84,12 +84,14 @@ def pipelines(*forms):
 def patches():
     """Most of its steps fire seldom, so a round is long."""
 
-    def row(form):
-        times = race(patch_calls(*make_sample(form)), least=100)
-        return [form.replace(":", " "), *map(rounded, times.values()), f"{times[LIBRARIES[3]] / times['medaug']:.1f}x"]
+    def row(form, fill):
+        ours, theirs = race(patch_calls(*make_sample(form), fill), least=200).values()
+        name = f"{form.replace(':', ' ')}, padded with {'its minimum' if fill is None else fill}"
+        return [name, rounded(ours), rounded(theirs), f"{theirs / ours:.1f}x"]
 
-    forms = LARGE_CT.replace("int16", "float32"), LARGE_CT
-    print_rows(["A patch from, ms", "medaug", "batchgeneratorsv2", "Lead"], map(row, forms))
+    floats = LARGE_CT.replace("int16", "float32")
+    rows = (row(*case) for case in [(floats, 0), (floats, None), (LARGE_CT, None)])
+    print_rows(["A patch from, ms", "medaug", "batchgeneratorsv2", "Lead"], rows)
 
 
 def single_transforms(form):
