@@ -18,9 +18,9 @@ from scipy import ndimage
 from skimage import data, filters
 
 from medaug_monai import Augmentd, Generative, Step, SyntheticPairs
+from medaug_monai.augmenting.drawing import Window, draw_planes
 from medaug_monai.files.scan import Scan
 from medaug_monai.jobs.demonstrating import retina
-from medaug_monai.jobs.drawing import Window, draw_planes
 from medaug_monai.registry import installed
 
 DOCS = Path(__file__).parent

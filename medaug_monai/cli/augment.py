@@ -18,8 +18,8 @@ def command(
     """Write augmented copies of scans and their labels."""
     from tqdm import tqdm
 
+    from ..execution.ranks import joined
     from ..jobs.augmenting import augment, rehearse
-    from ..jobs.ranks import joined
 
     if dry_run:
         plan = rehearse(images, out, recipe, labels, copies, seed)

@@ -15,8 +15,8 @@ def command(
     allow_copies: Annotated[bool, Option("--allow-copies", help="Writes copies of training images too.")] = False,
 ) -> None:
     """Write synthetic images, with their labels where there are any."""
+    from ..execution.ranks import joined
     from ..jobs.generating import generate
-    from ..jobs.ranks import joined
 
     with joined() as team:
         generate(bundle, out, count, inputs, labels, seed, allow_copies)

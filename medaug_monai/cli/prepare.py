@@ -21,7 +21,7 @@ def select(
     labels: Labels = None,
 ) -> None:
     """List the images whose row in a table meets conditions."""
-    from ..jobs.selecting import select_by_table
+    from ..jobs.prepare.selecting import select_by_table
 
     conditions = defaultdict(list)
     for column, equals, value in (condition.partition("=") for condition in where):
@@ -40,7 +40,7 @@ def tones(
     lightest: Annotated[int | None, Option(min=1, help="Keeps only so many of the lightest.")] = None,
 ) -> None:
     """List images with their measured skin tone, darkest first."""
-    from ..jobs.selecting import select_by_tone
+    from ..jobs.prepare.selecting import select_by_tone
 
     found = select_by_tone(images, out, labels, darkest, lightest)
     lightness, angle = (median(tone[name] for tone in found) for name in ("lightness", "ita"))
@@ -59,6 +59,6 @@ def patches(
     saturation: Annotated[list[float] | None, Option(help="A factor; repeat it for a copy at each.")] = None,
 ) -> None:
     """Cut patches of plain skin, outside any labels."""
-    from ..jobs.cutting import cut_patches
+    from ..jobs.prepare.cutting import cut_patches
 
     print(f"Wrote {cut_patches(images, out, size, labels, box, saturation or (1,))} patches to {out}")

@@ -12,7 +12,7 @@ def command(
     probabilities: Annotated[bool, Option("--probabilities", help="Adds each class's, as .npy.")] = False,
 ) -> None:
     """Write a label map for each image."""
-    from ..jobs.ranks import joined
+    from ..execution.ranks import joined
     from ..jobs.segmenting import segment
 
     with joined() as team:

@@ -27,7 +27,7 @@ def create(
     seed: Annotated[int, Option(help="Decides which images are used.")] = 0,
 ) -> None:
     """Make a blinded study from real and synthetic images."""
-    from ..jobs.study_creating import create_study
+    from ..jobs.study.creating import create_study
 
     chosen = None if stages is None else stages.replace(",", " ").split()
     design = items, pool, chosen, sources, replaced, only_synthetic
@@ -43,7 +43,7 @@ def invite(
     address: Annotated[str, Option(help="Where the readers reach the server.")] = "http://127.0.0.1:8000",
 ) -> None:
     """Print personal links. From then on, the study admits nobody without one."""
-    from ..jobs.study_serving import invite_readers
+    from ..jobs.study.serving import invite_readers
 
     print("\n".join(invite_readers(study, readers, address)))
 
@@ -55,7 +55,7 @@ def serve(
     host: Annotated[str, Option(help="The address to listen on; any but loopback needs personal links.")] = "127.0.0.1",
 ) -> None:
     """Serve the study to browsers; run it again to resume."""
-    from ..jobs.study_serving import serve_study
+    from ..jobs.study.serving import serve_study
 
     serve_study(study, port, host)
 
@@ -74,7 +74,7 @@ def report(
     ] = None,
 ) -> None:
     """Report the answers so far."""
-    from ..jobs.study_reporting import report_study
+    from ..jobs.study.reporting import report_study
 
     results = report_study(study, out, exclude or ())
     who = "These answers are scripted, and not people's. Scripted readers" if results["scripted"] else "Readers"

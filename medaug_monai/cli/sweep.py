@@ -30,7 +30,7 @@ def command(
     seed: Seed = 0,
 ) -> None:
     """Search a family's settings; run it again to resume, or elsewhere to help."""
-    from ..jobs.sweeping import sweep
+    from ..jobs.sweep.sweeping import sweep
 
     trial = minutes, steps, size, config, parse_changes(changes), samples, prune
     results = sweep(

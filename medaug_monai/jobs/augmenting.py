@@ -7,7 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..augmenting.samples import Sample, transform_for
 from ..errors import InputError
+from ..execution.ranks import team
+from ..execution.resources import available_cores, scans_at_once
+from ..execution.workers import run_all
 from ..files.cases import Case, Location, find_cases, is_datalist
 from ..files.datalists import read_datalist
 from ..files.output import FOLDERS, OutputFolder, flat_stems, is_output_folder
@@ -15,10 +19,6 @@ from ..files.reading import split_suffix
 from ..transforms.augment import Augmentd
 from ..transforms.recipes import load_recipe
 from ..transforms.records import describe
-from .ranks import team
-from .resources import available_cores, scans_at_once
-from .samples import Sample, transform_for
-from .workers import run_all
 
 _log = logging.getLogger(__name__)
 _MOST_COPIES = 1_000_000

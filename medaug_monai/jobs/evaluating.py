@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..evaluation import report, results
 from ..evaluation.arms import ARMS, Arms
 from ..evaluation.held_out import HeldOut
+from ..execution.budgets import check_budget, deadline
 from ..files.cases import Case, Location, listed_cases
 from ..files.output import write_whole
 from ..generative.bundle import Bundle, read_json
@@ -26,7 +27,6 @@ from ..learning.runtime import Runtime
 from ..pages import tile
 from ..segmentation.training import SegmenterSettings
 from ..transforms.seeding import generator_for_name
-from .limits import check_budget, deadline
 
 _DEFAULT_MINUTES = 30
 _FEWEST_PAIRS, _MOST_PAIRS, _MOST_PAIR_BYTES = 16, 10_000, 4 << 30

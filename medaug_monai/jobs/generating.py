@@ -8,6 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ..errors import InputError
+from ..execution.resources import available_cores
+from ..execution.workers import run_all
 from ..files.cases import Case, Location, find_cases
 from ..files.fresh import fresh_scan
 from ..files.output import OutputFolder, flat_stems
@@ -20,8 +22,6 @@ from ..learning.labels import to_indices
 from ..learning.pictures import Original, mask_codes, naming
 from ..learning.runtime import Runtime
 from ..transforms.seeding import generator_for_name
-from .resources import available_cores
-from .workers import run_all
 
 _MOST_SAMPLES = 1_000_000
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
+from ..augmenting.drawing import Window, draw_planes
+from ..augmenting.samples import Sample, transform_for
 from ..errors import InputError
 from ..files.cases import Location, find_cases
 from ..files.output import write_whole
-from .drawing import Window, draw_planes
-from .samples import Sample, transform_for
 
 _SIDE, _GAP, _LINE, _COLUMNS = 288, 8, 15, 44
 _BACKGROUND, _INK = (32, 32, 36), (230, 230, 230)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ..execution.resources import available_cores, scans_at_once
+from ..execution.workers import run_all
 from ..files.cases import Case, Location, find_cases, is_datalist, listed_cases
 from ..files.datalists import SECTIONS
 from ..files.fresh import fresh_scan
@@ -16,8 +18,6 @@ from ..files.reading import split_suffix
 from ..generative.bundle import Bundle
 from ..learning.labels import to_values
 from ..learning.pictures import Original
-from .resources import available_cores, scans_at_once
-from .workers import run_all
 
 _log = logging.getLogger(__name__)
 _MOST_ENLARGED, _MOST_STRETCHED = 3, 2

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..execution.budgets import check_budget, deadline
 from ..files.cases import Case, Location, find_cases, is_datalist, listed_cases
 from ..files.output import remove_partial_files
 from ..generative.bundle import Bundle
@@ -29,7 +30,6 @@ from ..segmentation.metrics import METRICS, defined_mean
 from ..segmentation.smanet import SMANet
 from ..segmentation.training import SegmenterStage
 from ..transforms.recipes import load_recipe, parse_yaml
-from .limits import check_budget, deadline
 
 _DEFAULT_MINUTES = 30
 _SEGMENTER_SHARE = 0.6

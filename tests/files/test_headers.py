@@ -14,9 +14,9 @@ from PIL import Image
 
 from helpers import NOTHING, always, ball, dice, save_picture, texture, written
 from medaug_monai import InputError, augment
+from medaug_monai.execution import resources
 from medaug_monai.files.cases import find_cases
 from medaug_monai.files.reading import read
-from medaug_monai.jobs import resources
 
 DISC = ball((64, 64), 20)[0] > 0
 

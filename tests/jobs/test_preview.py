@@ -5,8 +5,8 @@ from PIL import Image
 
 from helpers import NOTHING, ball, save_picture, texture
 from medaug_monai import InputError, preview
+from medaug_monai.augmenting.drawing import Window, draw_planes
 from medaug_monai.files.scan import Scan
-from medaug_monai.jobs.drawing import Window, draw_planes
 
 
 def test_a_volume_shows_three_outlined_planes_in_true_proportions():

@@ -10,8 +10,8 @@ import pytest
 
 from helpers import contents, manifest
 from medaug_monai import InputError, augment, generate, segment
+from medaug_monai.augmenting.samples import Sample
 from medaug_monai.files import output
-from medaug_monai.jobs.samples import Sample
 
 
 class Killed(BaseException):

@@ -166,7 +166,7 @@ def test_a_trial_that_keeps_killing_its_worker_is_given_up(listed, tmp_path, mon
     def dying(*arguments, **options):
         raise SystemExit
 
-    monkeypatch.setattr("medaug_monai.jobs.sweep_worker.train", dying)
+    monkeypatch.setattr("medaug_monai.jobs.sweep.worker.train", dying)
     for _ in range(3):
         with pytest.raises(SystemExit):
             sweep("dcgan", listed, tmp_path, SPACE, 1, **QUICK)

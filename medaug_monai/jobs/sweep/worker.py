@@ -13,19 +13,19 @@ from typing import Any
 import optuna
 from optuna.trial import Trial, TrialState
 
-from ..errors import DivergedError, InputError
-from ..files.cases import Case, Location
-from ..files.output import write_whole
-from ..generative.bundle import METADATA
-from ..generative.making import Maker
-from ..learning.checkpoints import load_tensors
-from ..sweeping import report, results, tracking
-from ..sweeping.judging import DIRECTIONS, SIGNS, TITLES, Judge, Verdict, Yardstick
-from ..sweeping.ledger import Ledger
-from ..sweeping.proposing import propose
-from ..sweeping.space import Point, Space
-from .copying import copy_bundle
-from .training import train
+from ...errors import DivergedError, InputError
+from ...files.cases import Case, Location
+from ...files.output import write_whole
+from ...generative.bundle import METADATA
+from ...generative.making import Maker
+from ...learning.checkpoints import load_tensors
+from ...sweeping import report, results, tracking
+from ...sweeping.judging import DIRECTIONS, SIGNS, TITLES, Judge, Verdict, Yardstick
+from ...sweeping.ledger import Ledger
+from ...sweeping.proposing import propose
+from ...sweeping.space import Point, Space
+from ..copying import copy_bundle
+from ..training import train
 
 LOOKS = (33, 67)  # percent of the training, at which a trial may be pruned
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ..errors import InputError
-from ..files.cases import Location
-from ..study.blinding import Blinder
-from ..study.collecting import Exhibit, find_images, from_folder, from_sources
-from ..study.database import check_unused, write_study
-from ..study.items import Item, choose_items
-from ..study.stages import STAGES
+from ...errors import InputError
+from ...files.cases import Location
+from ...study.blinding import Blinder
+from ...study.collecting import Exhibit, find_images, from_folder, from_sources
+from ...study.database import check_unused, write_study
+from ...study.items import Item, choose_items
+from ...study.stages import STAGES
 
 _log = logging.getLogger(__name__)
 _MOST_ITEMS, _SIDES = 1000, (16, 2048)

@@ -13,22 +13,22 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..errors import InputError
-from ..files.cases import Location
-from ..learning.checkpoints import identity_of
-from ..learning.pictures import naming
-from ..registry import installed
-from ..scoring.features import Features
-from ..sweeping.judging import DIRECTIONS, Yardstick
-from ..sweeping.ledger import Ledger
-from ..sweeping.proposing import SEARCHES
-from ..sweeping.space import Space, read_space
-from ..sweeping.splitting import Data
-from ..sweeping.tracking import check_wandb
-from .limits import check_budget
-from .sweep_worker import LOOKS, Sweep, Worker
-from .training import configuration, training_cases
-from .workers import kernel_threads
+from ...errors import InputError
+from ...execution.budgets import check_budget
+from ...execution.workers import kernel_threads
+from ...files.cases import Location
+from ...learning.checkpoints import identity_of
+from ...learning.pictures import naming
+from ...registry import installed
+from ...scoring.features import Features
+from ...sweeping.judging import DIRECTIONS, Yardstick
+from ...sweeping.ledger import Ledger
+from ...sweeping.proposing import SEARCHES
+from ...sweeping.space import Space, read_space
+from ...sweeping.splitting import Data
+from ...sweeping.tracking import check_wandb
+from ..training import configuration, training_cases
+from .worker import LOOKS, Sweep, Worker
 
 _DEFAULT_MINUTES, _DEFAULT_TRIALS = 30, 20
 _LIMITS = {"trials": (1, 10_000), "samples": (2, 2000), "workers": (1, 256)}

@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 import uvicorn
 
-from ..errors import InputError
-from ..files.cases import Location
-from ..study.database import Database
-from ..study.readers import add_reader, invitations
-from ..study.server import HEADERS, application
+from ...errors import InputError
+from ...files.cases import Location
+from ...study.database import Database
+from ...study.readers import add_reader, invitations
+from ...study.server import HEADERS, application
 
 _MOST_READERS = 10_000
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..files.cases import Location, find_cases
-from ..files.fresh import fresh_scan
-from ..files.output import OutputFolder, flat_stems
-from ..learning.pictures import Original
-from ..transforms.augment import Augmentd
-from .resources import available_cores
-from .workers import run_all
+from ...errors import InputError
+from ...execution.resources import available_cores
+from ...execution.workers import run_all
+from ...files.cases import Location, find_cases
+from ...files.fresh import fresh_scan
+from ...files.output import OutputFolder, flat_stems
+from ...learning.pictures import Original
+from ...transforms.augment import Augmentd
 
 Box = tuple[int, int, int, int]
 

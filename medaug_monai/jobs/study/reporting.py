@@ -6,13 +6,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..files.cases import Location
-from ..files.output import write_whole
-from ..study.database import Database
-from ..study.report import render
-from ..study.results import read_answers, summarise
-from ..study.spreadsheet import as_csv
+from ...errors import InputError
+from ...files.cases import Location
+from ...files.output import write_whole
+from ...study.database import Database
+from ...study.report import render
+from ...study.results import read_answers, summarise
+from ...study.spreadsheet import as_csv
 
 _FILES = ("results.json", "report.html", "answers.csv", "readers.csv")
 

@@ -8,12 +8,12 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from ..errors import InputError
-from ..files.cases import Case, Location, find_cases, write_datalist
-from ..files.datalists import read_table
-from ..files.reading import split_suffix
-from ..learning.pictures import Original, each, naming
-from ..scoring.tone import skin_tone
+from ...errors import InputError
+from ...files.cases import Case, Location, find_cases, write_datalist
+from ...files.datalists import read_table
+from ...files.reading import split_suffix
+from ...learning.pictures import Original, each, naming
+from ...scoring.tone import skin_tone
 
 _log = logging.getLogger(__name__)
 _VALUES_SHOWN = 12

@@ -1,0 +1,1 @@
+"""How a job runs: on which ranks, cores and memory, and for how long."""

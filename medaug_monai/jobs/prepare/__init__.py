@@ -1,0 +1,1 @@
+"""`medaug prepare`."""
