@@ -11,7 +11,7 @@ import SimpleITK as sitk
 from ..errors import InputError
 from ..files.cases import Location
 from ..files.itk import LPS_TO_RAS
-from ..files.output import write_whole
+from ..files.writing import write_whole
 from ..kernels.operations import Sampling
 from ..plan.grid import Grid, Matrix
 from ..plan.moves import Window, shift_matrix

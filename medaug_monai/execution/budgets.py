@@ -1,10 +1,11 @@
-"""The budgets that `train` and `evaluate` take."""
+"""The budgets that `train`, `evaluate` and `sweep` take."""
 
 import math
 import time
 
 from ..errors import InputError
 
+DEFAULT_MINUTES = 30
 _RESERVE_SECONDS, _RESERVE_SHARE = 20, 0.2  # for starting Python, and for checking and writing the results
 
 

@@ -11,7 +11,8 @@ import torch
 from tqdm import tqdm
 
 from ..errors import InputError
-from ..files.output import OutputFolder, remove_partial_files
+from ..files.output import OutputFolder
+from ..files.writing import remove_partial_files
 from .ranks import team
 
 _FAILURES_SHOWN = 20

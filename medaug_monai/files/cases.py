@@ -11,9 +11,10 @@ from ..errors import InputError
 from . import datalists
 from .finding import find_scans
 from .layouts import by_role, with_channels_joined, without_test_scans
-from .output import is_output_folder, write_new
+from .output import is_output_folder
 from .pairing import is_named_as_label, pair, separate
 from .scan import Source
+from .writing import write_new
 
 Location = str | os.PathLike[str]
 
@@ -28,6 +29,11 @@ class Case:
     @property
     def sources(self) -> list[Source]:
         return [source for source in (self.image, self.label, self.fov) if source]
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """For the manifest line of a sample that is made from it."""
+        return {"source": self.image.name} | ({} if self.group is None else {"group": self.group})
 
 
 def is_datalist(location: Location) -> bool:

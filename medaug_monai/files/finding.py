@@ -11,8 +11,8 @@ from pathlib import Path
 from ..errors import InputError
 from .dicom import group_series, has_dicom_preamble
 from .output import is_output_folder
-from .reading import DICOM_SUFFIXES, split_suffix
 from .scan import Source
+from .suffixes import DICOM, split_suffix
 
 _FORMATS = "NIfTI, NRRD, MetaImage, DICOM, PNG, JPEG, TIFF, GIF, BMP or WebP"
 _CLUTTER = {"__macosx", "$recycle.bin", "system volume information", "@eadir", "#recycle", "lost+found"}
@@ -68,7 +68,7 @@ def find_scans(pattern: str | os.PathLike[str]) -> list[Source]:
     sources, dicom = [], defaultdict(list)
     for path in files:
         suffix = split_suffix(path)[1]
-        if suffix in DICOM_SUFFIXES or (not suffix and path.is_file() and has_dicom_preamble(path)):
+        if suffix in DICOM or (not suffix and path.is_file() and has_dicom_preamble(path)):
             dicom[path.parent].append(path)
         elif suffix:
             sources.append(Source(path.relative_to(root).as_posix(), (path,)))

@@ -1,6 +1,7 @@
 """Recovers a mask from JPEG, which surrounds each border with values that no one drew."""
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
 from ..errors import InputError
@@ -16,7 +17,7 @@ def two_level(pixels: np.ndarray) -> np.ndarray:
         return pixels
     if pixels.max() < _FAINTEST:
         raise InputError(f"it is a JPEG mask whose values reach only {pixels.max()}, so compression has mixed them up")
-    grey = np.tensordot(np.array([0.299, 0.587, 0.114] if len(pixels) == 3 else [1], np.float32), pixels, 1)
+    grey = np.asarray(Image.fromarray(np.dstack(pixels)).convert("F")) if len(pixels) == 3 else pixels[0]  # JPEG's luma
     bright = grey > grey.max() / 2
     marked = np.where(grey > np.median(grey[bright]) / 2, 255, 0).astype(np.uint8)
     colour = np.quantile(pixels[:, bright], 0.75, axis=1)

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from .reading import split_suffix
 from .scan import Source
+from .suffixes import split_suffix
 
 # The folders of the images, the labels and the field of view, then those that are left out.
 _LAYOUTS = (

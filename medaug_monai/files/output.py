@@ -1,8 +1,7 @@
-"""An output folder. Files appear whole, and nothing that someone else wrote or edited is ever replaced."""
+"""An output folder. Nothing that someone else wrote or edited is ever replaced."""
 
 import hashlib
 import json
-import uuid
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,8 +10,9 @@ from typing import Any
 
 from ..errors import InputError
 from .journal import Journal, stamps
-from .reading import split_suffix
 from .scan import Scan, Source
+from .suffixes import split_suffix
+from .writing import write_new, write_whole
 
 VERSION = 1
 FOLDERS = {"image": "images", "label": "labels", "fov": "fov"}
@@ -22,33 +22,6 @@ _MANIFEST, _DATALIST = "manifest.jsonl", "dataset.json"
 
 def is_output_folder(path: Path) -> bool:
     return (path / _JOB_FILE).is_file()
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def remove_partial_files(folder: Path, before: float) -> None:
-    """Those that a killed run left. A later one may be another process's, still being written."""
-    for place in (folder, *folder.glob("*/"), *folder.glob("runs/*/"), *folder.glob("runs/*/*/")):
-        for partial in place.glob(f".{'[0-9a-f]' * 32}.partial"):
-            with suppress(FileNotFoundError):
-                if partial.stat().st_mtime < before:
-                    partial.unlink()
-
-
-def write_new(path: Path, content: bytes) -> None:
-    """The same job gives the same bytes, so a file that already holds them is done, and any other is not ours."""
-    if not (path.exists() or path.is_symlink()):
-        write_whole(path, content)
-    elif not path.is_file() or path.read_bytes() != content:
-        raise InputError(f"{path} already exists with other content, and was left as it is")
 
 
 def flat_stems(sources: Sequence[Source]) -> list[str]:

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ..errors import InputError
-from .reading import split_suffix
 from .scan import Source
+from .suffixes import split_suffix
 
 # Words that say what a file is, not whose it is.
 _LABEL_WORD = re.compile(r"(labels?(tr|ts)?|masks?|[a-z]*seg|segmentations?|gt|manual\d?|annotations?|1stho|2ndho)")

@@ -3,30 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import PurePath
 
 import numpy as np
 
 from ..errors import InputError
 from ..plan.grid import Grid
+from . import suffixes
 from .dicom import count_dicom, read_dicom
 from .itk import count_itk, read_itk
 from .nifti import count_nifti, read_nifti
 from .pictures import count_picture, read_picture, turned_upright
 from .scan import Scan, Source
-
-_NIFTI = (".nii.gz", ".nii")
-_ITK = (".nrrd", ".nhdr", ".mha", ".mhd")
-_PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".bmp", ".webp")
-DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
-SUFFIXES = _NIFTI + _ITK + _PICTURES + DICOM_SUFFIXES
-
-
-def split_suffix(name: str | PurePath) -> tuple[str, str]:
-    """The name without its format's suffix, and that suffix in lower case: empty if it has none that we know."""
-    name = str(name)
-    suffix = next((suffix for suffix in SUFFIXES if name.lower().endswith(suffix)), "")
-    return name[: len(name) - len(suffix)], suffix
+from .suffixes import split_suffix
 
 
 @contextmanager
@@ -44,9 +32,9 @@ def count_values(source: Source) -> int:
     with _reading(source):
         if source.is_dicom:
             return count_dicom(source.files)
-        if suffix in _NIFTI:
+        if suffix in suffixes.NIFTI:
             return len(source.files) * count_nifti(path, suffix)
-        return len(source.files) * (count_itk(path) if suffix in _ITK else count_picture(path))
+        return len(source.files) * (count_itk(path) if suffix in suffixes.ITK else count_picture(path))
 
 
 def _read_one(source: Source, is_label: bool) -> Scan:
@@ -54,9 +42,9 @@ def _read_one(source: Source, is_label: bool) -> Scan:
     with _reading(source):
         if source.is_dicom:
             return read_dicom(source.files)
-        if suffix in _NIFTI:
+        if suffix in suffixes.NIFTI:
             return read_nifti(path, suffix)
-        return read_itk(path, suffix) if suffix in _ITK else read_picture(path, suffix, is_label)
+        return read_itk(path, suffix) if suffix in suffixes.ITK else read_picture(path, suffix, is_label)
 
 
 def read_channels(source: Source, is_label: bool = False) -> list[Scan]:

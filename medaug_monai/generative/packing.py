@@ -10,7 +10,7 @@ import torch
 from jinja2 import Environment, PackageLoader
 from torch import nn
 
-from ..files.output import write_whole
+from ..files.writing import write_whole
 from ..learning.checkpoints import save_tensors
 from ..learning.curves import draw_curves
 from ..learning.fingerprints import Fingerprints

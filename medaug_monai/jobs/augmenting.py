@@ -15,7 +15,8 @@ from ..execution.workers import run_all
 from ..files.cases import Case, Location, find_cases, is_datalist
 from ..files.datalists import read_datalist
 from ..files.output import FOLDERS, OutputFolder, flat_stems, is_output_folder
-from ..files.reading import split_suffix
+from ..files.spacing import evenly_spaced
+from ..files.suffixes import split_suffix
 from ..transforms.augment import Augmentd
 from ..transforms.recipes import load_recipe
 from ..transforms.records import describe
@@ -72,7 +73,7 @@ def rehearse(
     flat_stems([case.image for case in cases])
     sizes = [sum(source.bytes_on_disk() for source in case.sources) for case in cases]
     read = written = 0
-    for index in range(0, len(cases), -(-len(cases) // _REHEARSED)):
+    for index in evenly_spaced(range(len(cases)), _REHEARSED):
         try:
             sample = Sample.read(cases[index]).augmented(transform, seed, 0)
         except InputError as error:
@@ -113,10 +114,7 @@ def augment(
             if not folder.holds(stem, case.sources):
                 original = original or Sample.read(case)
                 sample = original.augmented(transform, seed, number)
-                group = {} if case.group is None else {"group": case.group}
-                folder.add(
-                    stem, sample.scans, {"source": case.image.name, **group, "record": sample.record}, case.sources
-                )
+                folder.add(stem, sample.scans, case.provenance | {"record": sample.record}, case.sources)
             yield
 
     run_all(work, range(len(cases) * shares), len(cases) * copies, folder, workers, scans_at_once(cases))

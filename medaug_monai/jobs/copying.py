@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files.cases import Location
-from ..files.output import write_new
+from ..files.writing import write_new
 from ..generative.bundle import locate
 
 _PARTS = ("LICENSE", "docs/**/*", "models/**/*", "configs/**/*")

@@ -9,7 +9,7 @@ from scipy import ndimage
 from skimage import data, filters
 
 from ..files.cases import Location
-from ..files.output import write_new
+from ..files.writing import write_new
 from .augmenting import augment
 from .generating import generate
 from .previewing import preview

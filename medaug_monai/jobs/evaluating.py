@@ -1,68 +1,28 @@
 """`medaug evaluate`."""
 
 import json
-import math
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-from tqdm import trange
 
 from ..errors import InputError
 from ..evaluation import report, results
 from ..evaluation.arms import ARMS, Arms
 from ..evaluation.held_out import HeldOut
-from ..execution.budgets import check_budget, deadline
+from ..evaluation.synthetic import Synthetic
+from ..execution.budgets import DEFAULT_MINUTES, check_budget, deadline
 from ..files.cases import Case, Location, listed_cases
-from ..files.output import write_whole
+from ..files.results import check_unused, write_results
+from ..files.writing import write_whole
 from ..generative.bundle import Bundle, read_json
-from ..generative.making import Maker
 from ..learning.checkpoints import identity_of
 from ..learning.fingerprints import Fingerprints
 from ..learning.form import Form
-from ..learning.pictures import WHITE, Picture, load, survey, with_shorter_side
-from ..learning.runtime import Runtime
+from ..learning.pictures import WHITE, load, survey
 from ..pages import tile
 from ..segmentation.training import SegmenterSettings
-from ..transforms.seeding import generator_for_name
 
-_DEFAULT_MINUTES = 30
-_FEWEST_PAIRS, _MOST_PAIRS, _MOST_PAIR_BYTES = 16, 10_000, 4 << 30
-
-
-class _Synthetic:
-    """New pairs or, from a bundle that cannot make labels, new images for the real ones."""
-
-    def __init__(self, bundle: Bundle, arms: Arms) -> None:
-        self._real, self._ability = arms.real, bundle.synthesiser.abilities()[0]
-        self._maker = Maker.of(bundle, self._ability, Runtime.alone().device)
-        self._shape = with_shorter_side((arms.form.aspect, 1), arms.size)
-        # As many as hold the pixels that training will see.
-        self.pairs_a_step = arms.settings.batch * min(arms.settings.patch, arms.size) ** 2 / math.prod(self._shape)
-        self._most = min(_MOST_PAIRS, _MOST_PAIR_BYTES // (math.prod(self._shape) * (2 * arms.form.channels + 1)))
-
-    def picture(self, number: int) -> Picture:
-        rng, real = generator_for_name("evaluate", number), self._real[number % len(self._real)]
-        if self._ability == "sample":
-            return Picture.at(self._shape, *self._maker.pair(rng))
-        unit = real.image / np.float32(WHITE)
-        if self._ability == "render":
-            unit = self._maker.image_for(rng, real.label, unit)
-        else:
-            unit = self._maker.translated(rng, unit, real.label if self._maker.synthesiser.reads_labels else None)
-        return Picture.at(real.label.shape, unit, real.label)
-
-    def seconds_a_step(self) -> float:
-        self.picture(0)
-        start = time.monotonic()
-        self.picture(1)
-        return (time.monotonic() - start) * self.pairs_a_step
-
-    def pictures(self, steps: int) -> list[Picture]:
-        count = min(max(_FEWEST_PAIRS, round(steps * self.pairs_a_step)), self._most)
-        return [self.picture(number) for number in trange(count, desc="synthetic pairs")]
+_PLAN = "runs/plan.json"
 
 
 def _labelled_form(bundle: Bundle, cases: Sequence[Case]) -> Form:
@@ -77,11 +37,10 @@ def _labelled_form(bundle: Bundle, cases: Sequence[Case]) -> Form:
 
 def _earlier_steps(out: Path, identity: str) -> int | None:
     """A resumed job must keep its steps, which a budget of minutes would not give again."""
-    plan = out / "runs" / "plan.json"
+    plan = out / _PLAN
     if plan.exists() and (earlier := read_json(plan)).get("identity") == identity:
         return int(earlier["steps"])
-    if out.is_file() or any(path.exists() for path in (plan, out / "results.json", out / "report.html")):
-        raise InputError(f"{out} holds other results, or is a file; choose another output folder")
+    check_unused(out, [_PLAN])
     return None
 
 
@@ -106,7 +65,7 @@ def evaluate(
         settings: Changes to the bundle's segmenter settings, such as `{"width": 32}`.
     """
     check_budget(minutes, steps)
-    ends_at, out, source = deadline(minutes or _DEFAULT_MINUTES), Path(out).expanduser(), Bundle.named(bundle)
+    ends_at, out, source = deadline(minutes or DEFAULT_MINUTES), Path(out).expanduser(), Bundle.named(bundle)
     if minutes and steps:
         raise InputError("give minutes or steps, not both")
     if seeds < 1 or not arms or not set(arms) <= set(ARMS):
@@ -124,11 +83,11 @@ def evaluate(
 
     size = chosen.size or size
     trial = Arms(arms, chosen, size, form, load(cases, form, size, for_generator=False))
-    maker = _Synthetic(source, trial)
+    maker = Synthetic(source, trial)
     if steps is None:
         images = [tests[0].first_image()] * sum(len(test.cases) for test in tests)
         steps = trial.affordable_steps(ends_at, seeds, images, maker.seconds_a_step() * trial.use_synthetic)
-    write_whole(out / "runs" / "plan.json", json.dumps({"identity": identity, "steps": steps}).encode())
+    write_whole(out / _PLAN, json.dumps({"identity": identity, "steps": steps}).encode())
     synthetic = maker.pictures(steps) if trial.use_synthetic else []
     for seed in range(seeds):
         for arm, segmenter in trial.train(synthetic, steps, seed, out / "runs", identity):
@@ -152,6 +111,5 @@ def evaluate(
     }
     classes = len(form.classes)
     tiles = [t for one in synthetic[:6] for t in (tile(one.image / WHITE), report.label_tile(one.label, classes))]
-    write_whole(out / "results.json", json.dumps(outcome, indent=1, allow_nan=False).encode())
-    write_whole(out / "report.html", report.render(outcome, [test.shown for test in tests], tiles).encode())
+    write_results(out, outcome, report.render(outcome, [test.shown for test in tests], tiles))
     return outcome

@@ -104,8 +104,7 @@ def generate(
         case, stem, details = None, f"synth{number:05}", {"source": source.folder.name}
         if cases:
             copy, index = divmod(number, len(cases))
-            case, stem = cases[index], f"{stems[index]}_synth{copy:03}"
-            details = {"source": case.image.name} | ({} if case.group is None else {"group": case.group})
+            case, stem, details = cases[index], f"{stems[index]}_synth{copy:03}", cases[index].provenance
         sources = case.sources if case else []
         if not folder.holds(stem, sources):
             record = {"family": source.family_name, "weights": source.digest, "seed": seed, "number": number} | leave

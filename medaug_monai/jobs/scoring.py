@@ -1,6 +1,5 @@
 """`medaug score`."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ from tqdm import tqdm
 from .. import pages
 from ..errors import InputError
 from ..files.cases import Case, Location, cases_to_judge
-from ..files.output import write_whole
-from ..generative.bundle import read_json
+from ..files.results import check_replaceable, write_results
+from ..files.spacing import evenly_spaced
 from ..learning.form import Form
 from ..learning.pictures import Original, survey
 from ..learning.similarity import similarity_to_nearest
@@ -37,24 +36,13 @@ def _cases(location: Location, role: str) -> list[Case]:
     return cases
 
 
-def _check_folder(out: Path) -> None:
-    results = out / "results.json"
-    is_ours = "copies" in read_json(results) if results.exists() else not (out / "report.html").exists()
-    if out.is_file() or not is_ours:
-        raise InputError(f"{out} holds other results, or is a file; choose another output folder")
-
-
-def _spread(cases: Sequence[Case], most: int) -> Sequence[Case]:
-    return cases[:: -(-len(cases) // most)]
-
-
 def _units(cases: Sequence[Case], form: Form) -> Iterator[np.ndarray]:
     return (Original(case).unit(form) for case in cases)
 
 
 def _pixel_measures(sets: Sequence[Sequence[Case]], form: Form, side: int) -> dict[str, Any]:
     square = (min(max(side, 7), _COMPARED_SIDE),) * 2  # SSIM's window is 7 px
-    units = (map(torch.from_numpy, _units(_spread(cases, _MOST_COMPARED), form)) for cases in sets)
+    units = (map(torch.from_numpy, _units(evenly_spaced(cases, _MOST_COMPARED), form)) for cases in sets)
     known, made = (torch.cat([resized(unit[None], square) for unit in part]) for part in units)
     values, floors = similarity_to_nearest(made, known), similarity_to_nearest(known)
     return {name: {"value": values[name], "floor": floors[name]} for name in values}
@@ -71,7 +59,7 @@ def score(
         fid: Whether to add Inception FID, through pytorch-fid.
     """
     folder, sets = Path(out).expanduser(), [_cases(real, "REAL"), _cases(synthetic, "SYNTHETIC")]
-    _check_folder(folder)
+    check_replaceable(folder, "copies")
     (form, real_side), (_, synthetic_side) = (survey([Case(case.image) for case in cases]) for cases in sets)
     side = min(real_side, synthetic_side)
     dinov2 = Features.dinov2(side, Path(weights) if weights else None)
@@ -97,9 +85,8 @@ def score(
         "copied": [copy.described() for copy in copies],
     }
     results["sentence"] = verdict(results)
-    samples = [[pages.tile(unit) for unit in _units(_spread(cases, _SHOWN), form)] for cases in sets]
+    samples = [[pages.tile(unit) for unit in _units(evenly_spaced(cases, _SHOWN), form)] for cases in sets]
     shown = [(copy.described(), *map(pages.tile, copy.pictures(form))) for copy in copies]
     report = pages.render("medaug_monai.scoring", "report.html.jinja", results=results, samples=samples, copies=shown)
-    write_whole(folder / "results.json", json.dumps(results, indent=1, allow_nan=False).encode())
-    write_whole(folder / "report.html", report.encode())
+    write_results(folder, results, report)
     return results

@@ -13,8 +13,9 @@ from ..execution.workers import run_all
 from ..files.cases import Case, Location, find_cases, is_datalist, listed_cases
 from ..files.datalists import SECTIONS
 from ..files.fresh import fresh_scan
-from ..files.output import flat_stems, write_new
-from ..files.reading import split_suffix
+from ..files.output import flat_stems
+from ..files.suffixes import split_suffix
+from ..files.writing import write_new
 from ..generative.bundle import Bundle
 from ..learning.labels import to_values
 from ..learning.pictures import Original

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..execution.budgets import check_budget, deadline
+from ..execution.budgets import DEFAULT_MINUTES, check_budget, deadline
 from ..files.cases import Case, Location, find_cases, is_datalist, listed_cases
-from ..files.output import remove_partial_files
+from ..files.writing import remove_partial_files
 from ..generative.bundle import Bundle
 from ..generative.family import Family, Part
 from ..generative.inspection import inspect_samples
@@ -31,7 +31,6 @@ from ..segmentation.smanet import SMANet
 from ..segmentation.training import SegmenterStage
 from ..transforms.recipes import load_recipe, parse_yaml
 
-_DEFAULT_MINUTES = 30
 _SEGMENTER_SHARE = 0.6
 
 
@@ -50,7 +49,7 @@ def configuration(cls: type[Family], config: Location) -> Mapping[str, Any]:
         raise InputError(f"--config takes {', '.join(named)}, a YAML file or a bundle: {error}") from None
 
 
-def _check_folder(folder: Path) -> None:
+def _refuse_another_bundle(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a bundle needs a folder")
     if not any(folder.glob("runs/*/checkpoint.pt")) and [*folder.glob("configs/*"), *folder.glob("models/*")]:
@@ -110,13 +109,13 @@ def train(
     """
     check_budget(minutes, steps, seed)
     started = time.time()
-    ends_at = deadline(_DEFAULT_MINUTES if minutes is None and steps is None else minutes)
+    ends_at = deadline(DEFAULT_MINUTES if minutes is None and steps is None else minutes)
     folder, cls = Path(out).expanduser(), installed().families[family].load()
     layers = [configuration(cls, config), settings or {}, {} if size is None else {"size": size}]
     asked: Family = cls.from_layers(*layers)
     for recipe in (asked.augmentation, asked.segmenter.augmentation):
         load_recipe(recipe)  # fails now, not when its stage comes
-    _check_folder(folder)
+    _refuse_another_bundle(folder)
     cases, targets = training_cases(family, asked, images, labels, target)
     form, side = survey([*cases, *targets])
     validation = listed_cases(images, "validation", required=False) if is_datalist(images) else []

@@ -11,7 +11,7 @@ import torch
 
 from ..errors import InputError
 from ..files.cases import Case
-from ..files.output import write_whole
+from ..files.writing import write_whole
 
 VERSION = 1
 

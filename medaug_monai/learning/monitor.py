@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from ..files.output import write_whole
+from ..files.writing import write_whole
 
 
 def as_grid(samples: Tensor, columns: int = 4) -> np.ndarray:

@@ -14,8 +14,8 @@ from ..errors import InputError
 from ..files.cases import Case, Location, cases_to_judge, is_datalist
 from ..files.output import is_output_folder
 from ..files.pairing import is_named_as_label
-from ..files.reading import split_suffix
 from ..files.scan import Source
+from ..files.suffixes import split_suffix
 from ..learning.pictures import Original
 
 

@@ -21,7 +21,7 @@ from optuna.trial import FrozenTrial, Trial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from ..errors import InputError
-from ..files.output import write_whole
+from ..files.writing import write_whole
 from ..generative.bundle import read_json
 from .space import Point, Space
 

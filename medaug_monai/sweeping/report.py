@@ -13,7 +13,7 @@ from PIL import Image
 from torch import Tensor
 
 from .. import pages
-from ..files.output import write_whole
+from ..files.writing import write_whole
 from ..learning.monitor import as_grid
 from .judging import MOST_COPIES, SIGNS, TITLES
 from .results import Row

@@ -3,12 +3,12 @@
 import logging
 import random
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
 from ..files.cases import Case, Location, is_datalist, listed_cases, write_datalist
+from ..files.spacing import evenly_spaced
 from ..learning.fingerprints import Fingerprints
 from ..learning.pictures import each, survey
 
@@ -50,14 +50,9 @@ def split(location: Location, cases: list[Case]) -> Split:
     return Split(cases, given, is_given=True) if given else _held_out(location, cases)
 
 
-def _spread(cases: Sequence[Case], most: int) -> list[Case]:
-    count = min(len(cases), most)
-    return [cases[index * len(cases) // count] for index in range(count)]
-
-
 def unseen(parts: Split, trained_on: Fingerprints, most: int) -> list[Case]:
     """Up to `most` validation images, evenly spaced. One that training holds too would reward memorising."""
-    cases = _spread(parts.validation, most)
+    cases = evenly_spaced(parts.validation, most)
     overlaps = dict(zip((case.image for case in cases), each(trained_on.overlap, cases), strict=True))
     kept = [case for case in cases if not overlaps[case.image]]
     if len(kept) < (len(cases) if parts.is_given else _FEWEST):
@@ -85,7 +80,7 @@ class Data:
         self.trained_on = Fingerprints.of(self.training, form)
         held_out = [unseen(parts, self.trained_on, most) for parts in self._splits.values()]
         self.inputs, self.real = held_out[0], held_out[-1]
-        self.peers = _spread([*self._splits.values()][-1].training, most)
+        self.peers = evenly_spaced([*self._splits.values()][-1].training, most)
         for some in held_out:  # fails now, not after a trial
             each(lambda original: (original.unit(form), original.indices(form)), some)
         if form.is_labelled and self.inputs[0].label is None:

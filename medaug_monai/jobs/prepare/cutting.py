@@ -57,8 +57,7 @@ def cut_patches(
         for x, y in _corners(original.codes(case.label) == 0, size, box or (0, 0, width, height)):
             for factor, transform in saturate.items():
                 patch = transform({"image": original.image[:, x : x + size, y : y + size]})["image"]
-                details = {"source": case.image.name, "record": json.dumps({"corner": [x, y], "saturation": factor})}
-                details |= {} if case.group is None else {"group": case.group}
+                details = case.provenance | {"record": json.dumps({"corner": [x, y], "saturation": factor})}
                 folder.add(f"{stems[index]}_x{x}_y{y}_s{factor:g}", {"image": fresh_scan(patch)}, details)
                 written.append(index)
         yield

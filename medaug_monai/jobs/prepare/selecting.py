@@ -11,7 +11,7 @@ import numpy as np
 from ...errors import InputError
 from ...files.cases import Case, Location, find_cases, write_datalist
 from ...files.datalists import read_table
-from ...files.reading import split_suffix
+from ...files.suffixes import split_suffix
 from ...learning.pictures import Original, each, naming
 from ...scoring.tone import skin_tone
 

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from ...errors import InputError
-from ...execution.budgets import check_budget
+from ...execution.budgets import DEFAULT_MINUTES, check_budget
 from ...execution.workers import kernel_threads
 from ...files.cases import Location
 from ...learning.checkpoints import identity_of
@@ -30,7 +30,7 @@ from ...sweeping.tracking import check_wandb
 from ..training import configuration, training_cases
 from .worker import LOOKS, Sweep, Worker
 
-_DEFAULT_MINUTES, _DEFAULT_TRIALS = 30, 20
+_DEFAULT_TRIALS = 20
 _LIMITS = {"trials": (1, 10_000), "samples": (2, 2000), "workers": (1, 256)}
 _LEAST_TRAINING = 0.3  # of a trial's share of the minutes, however long scoring takes
 
@@ -143,7 +143,7 @@ def sweep(
     _check(metric, search, {"trials": trials, "samples": samples, "workers": workers})
     if wandb:
         check_wandb()
-    minutes = _DEFAULT_MINUTES if minutes is None and steps is None else minutes
+    minutes = DEFAULT_MINUTES if minutes is None and steps is None else minutes
     name, content = read_space(space)
     own_config, pinned = (
         content.pop("config", "small"),

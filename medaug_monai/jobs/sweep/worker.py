@@ -1,7 +1,6 @@
 """One process of a sweep: it runs trials until none is left, and then sees to the best bundle and the report."""
 
 import itertools
-import json
 import math
 import tempfile
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from optuna.trial import Trial, TrialState
 
 from ...errors import DivergedError, InputError
 from ...files.cases import Case, Location
-from ...files.output import write_whole
+from ...files.results import write_results
 from ...generative.bundle import METADATA
 from ...generative.making import Maker
 from ...learning.checkpoints import load_tensors
@@ -163,6 +162,5 @@ class Worker:
             outcome = {"version": results.VERSION, "sentence": results.sentence(rows, metric), "best": best}
             outcome |= self._sweep.facts | {"trial_minutes": self._minutes, "real": real, "trials": rows}
             page = report.render(outcome, self._sweep.space, ledger.folder_of)
-            write_whole(ledger.folder / "results.json", json.dumps(outcome, indent=1, allow_nan=False).encode())
-            write_whole(ledger.folder / "report.html", page.encode())
+            write_results(ledger.folder, outcome, page)
         return outcome
