@@ -21,6 +21,7 @@ from . import (
     sweep,
     train,
 )
+from .starting import started_quickly
 
 app = typer.Typer(
     help="Augment 2D and 3D medical images together with their labels, by classic transforms and by GANs.",
@@ -29,15 +30,15 @@ app = typer.Typer(
     rich_markup_mode=None,  # rich would double the time that --help takes
     pretty_exceptions_enable=False,
 )
-app.command("demo")(demo.command)
+app.command("demo")(started_quickly(demo.command))
 app.command("list")(listing.command)
-app.command("preview")(preview.command)
-app.command("augment")(augment.command)
+app.command("preview")(started_quickly(preview.command))
+app.command("augment")(started_quickly(augment.command))
 app.command("train")(train.command)
-app.command("generate")(generate.command)
-app.command("segment")(segment.command)
+app.command("generate")(started_quickly(generate.command))
+app.command("segment")(started_quickly(segment.command))
 app.command("evaluate")(evaluate.command)
-app.command("score")(score.command)
+app.command("score")(started_quickly(score.command))
 app.command("sweep")(sweep.command)
 app.add_typer(study.app, name="study")
 app.add_typer(prepare.app, name="prepare")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -80,10 +81,15 @@ def _json_sections(path: Path) -> dict[str, Any]:
     return {_SECTIONS.get(str(name).lower(), str(name)): entries for name, entries in content.items()} | content
 
 
+@lru_cache(maxsize=1)
+def _sections(path: Path, content: bytes) -> dict[str, Any]:
+    """A command asks for one section after another. The content is only the cache's key, so that an edit shows."""
+    return _json_sections(path) if path.suffix.lower() == ".json" else _csv_sections(path)
+
+
 def read_datalist(path: Path, section: str, required: bool = True) -> list[dict[str, Any]]:
     """One section's entries, each with an `image`. Their paths are as written, relative to the list."""
-    sections = _json_sections(path) if path.suffix.lower() == ".json" else _csv_sections(path)
-    entries = sections.get(section)
+    entries = _sections(path, path.read_bytes() if path.is_file() else b"").get(section)
     if not (entries or required):
         return []
     if not entries or not isinstance(entries, list):

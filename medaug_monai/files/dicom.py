@@ -13,6 +13,7 @@ from .itk import LPS_TO_RAS, channel_first, count_itk, ras_affine
 from .limits import checked_count
 from .nifti import NiftiEncoder
 from .scan import Scan
+from .voxel_order import contiguous
 
 _SERIES, _POSITION, _ORIENTATION = "0020|000e", "0020|0032", "0020|0037"
 _UNEVEN = 0.05  # of the gap between slices
@@ -83,7 +84,7 @@ def read_dicom(files: tuple[Path, ...]) -> Scan:
     if len(slices) > 1:
         affine[:3, 2] = LPS_TO_RAS[:3, :3] @ _even_step(np.array([image.GetOrigin() for image in slices]))
     array = np.concatenate([channel_first(image).T for image in slices]).T
-    array = np.ascontiguousarray(array[..., 0] if array.shape[3] == 1 else array)
+    array = contiguous(array[..., 0] if array.shape[3] == 1 else array)
     array = array.astype(np.float32) if array.dtype == np.float64 else array  # a fractional rescale of 16 bits
     return Scan(array, affine, NiftiEncoder.for_grid(array.shape, array.dtype, affine))
 

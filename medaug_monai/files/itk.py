@@ -10,6 +10,7 @@ import SimpleITK as sitk
 from ..errors import InputError
 from .limits import checked_count
 from .scan import Scan
+from .voxel_order import contiguous
 
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # its own inverse
 _ONE_FILE = {".nhdr": ".nrrd", ".mhd": ".mha"}  # a header apart from its data cannot appear whole
@@ -26,7 +27,7 @@ class ItkEncoder:
     def encode(self, scan: Scan) -> bytes:
         has_channels = len(scan.array) > 1 or scan.alpha is not None
         array = scan.array if scan.alpha is None else np.concatenate([scan.array, scan.alpha])
-        image = sitk.GetImageFromArray(array.T if has_channels else array[0].T, isVector=has_channels)
+        image = sitk.GetImageFromArray(array.T if has_channels else contiguous(array[0].T), isVector=has_channels)
         image.SetSpacing(self.spacing)
         image.SetDirection(self.direction)
         if scan.affine is not None:
@@ -39,7 +40,7 @@ class ItkEncoder:
 
 def channel_first(image: sitk.Image) -> np.ndarray:
     array = sitk.GetArrayViewFromImage(image).T
-    return (array if image.GetNumberOfComponentsPerPixel() > 1 else array[None]).copy(order="C")
+    return np.require(contiguous(array if image.GetNumberOfComponentsPerPixel() > 1 else array[None]), None, "O")
 
 
 def ras_affine(image: sitk.Image) -> np.ndarray:

@@ -13,6 +13,7 @@ from nibabel.volumeutils import array_to_file
 from ..errors import InputError
 from .limits import checked_count
 from .scan import Scan
+from .voxel_order import contiguous
 
 # Numbers only. The description, the other text fields and the extensions can all name the patient.
 _KEPT_FIELDS = (
@@ -60,8 +61,7 @@ class NiftiEncoder:
         header, stream = self._header_for(scan), io.BytesIO()
         header.write_to(stream)
         voxels, dtype = np.moveaxis(scan.array, 0, -1), header.get_data_dtype()
-        if dtype == _RGB:
-            voxels = np.ascontiguousarray(voxels).view(_RGB)
+        voxels = np.ascontiguousarray(voxels).view(_RGB) if dtype == _RGB else contiguous(voxels.T).T
         array_to_file(voxels, stream, dtype, header.get_data_offset(), self.intercept, self.slope)
         # ISA-L deflates several times faster than zlib; a fixed time makes equal runs give equal bytes.
         return igzip.compress(stream.getbuffer(), 1, mtime=0) if self.suffix.endswith(".gz") else stream.getvalue()
@@ -99,7 +99,10 @@ def read_nifti(path: Path, suffix: str) -> Scan:
     is_second_version = isinstance(stored, nibabel.Nifti2Header)
     image: Any = (nibabel.Nifti2Image if is_second_version else nibabel.Nifti1Image).from_bytes(content)
     slope, intercept = float(image.dataobj.slope), float(image.dataobj.inter)
-    voxels = np.asarray(image.dataobj) if (slope, intercept) == (1, 0) else image.get_fdata(dtype=_scaled_type(image))
+    if (slope, intercept) == (1, 0):  # nibabel would copy it
+        voxels = np.ndarray(image.shape, image.get_data_dtype(), content, image.dataobj.offset, order="F")
+    else:
+        voxels = image.get_fdata(dtype=_scaled_type(image))
     if voxels.ndim < 2 or sum(size > 1 for size in voxels.shape[3:]) > 1:
         raise InputError(f"its shape {voxels.shape} is not a 2D or 3D image with channels")
 
@@ -112,7 +115,7 @@ def read_nifti(path: Path, suffix: str) -> Scan:
         voxels = np.stack([voxels[colour] for colour in "RGB"], axis=-1).reshape(*voxels.shape[:3], 3)
     else:
         voxels = voxels.reshape(*voxels.shape[:3], -1)
-    array = np.ascontiguousarray(np.moveaxis(voxels, -1, 0), voxels.dtype.newbyteorder("="))
+    array = np.require(contiguous(np.moveaxis(voxels, -1, 0)), voxels.dtype.newbyteorder("="), "AW")
     return Scan(array, _affine(header), NiftiEncoder(suffix, header, slope, intercept))
 
 

@@ -1,0 +1,34 @@
+"""A quicker start for the commands that take seconds: importing MONAI is most of a small job."""
+
+import gc
+import sys
+from collections.abc import Callable
+from functools import wraps
+
+# MONAI imports each of these if it is installed, for its text models, tables, plots and the like.
+_UNUSED_EXTRAS = ("matplotlib", "pandas", "scipy.signal", "sklearn", "tensorboard", "torchio", "transformers")
+
+
+def _import_monai() -> None:
+    """Only MONAI takes the extras for missing; anything that is imported later finds them."""
+    hidden = [name for name in _UNUSED_EXTRAS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        import monai  # noqa: F401
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+        gc.enable()
+    if "triton" not in sys.modules:  # it would report its frozen objects as leaks
+        gc.freeze()  # or each collection, and those at exit, would walk all of torch
+
+
+def started_quickly[**Arguments](command: Callable[Arguments, None]) -> Callable[Arguments, None]:
+    @wraps(command)
+    def started(*arguments: Arguments.args, **options: Arguments.kwargs) -> None:
+        if "monai" not in sys.modules:
+            _import_monai()
+        command(*arguments, **options)
+
+    return started
