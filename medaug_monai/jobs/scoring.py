@@ -1,32 +1,28 @@
 """`medaug score`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
-from tqdm import tqdm
+from torch import Tensor
 
 from .. import pages
 from ..errors import InputError
 from ..files.cases import Case, Location, cases_to_judge
 from ..files.results import check_replaceable, write_results
-from ..files.spacing import evenly_spaced
-from ..learning.form import Form
-from ..learning.pictures import Original, survey
+from ..learning.pictures import survey
 from ..learning.similarity import similarity_to_nearest
-from ..learning.tensors import resized
-from ..scoring.collapse import collapse
-from ..scoring.copies import find_copies
+from ..scoring.collapse import FEWEST_INPUTS, collapse, one_for_each_input
+from ..scoring.copies import CopyFinder, marks_of
 from ..scoring.distances import beside_floor, covered, frechet, kid
+from ..scoring.examining import examine
 from ..scoring.features import Features
 from ..scoring.verdict import verdict
 
 VERSION = 1
 _FEWEST, _MOST = 4, 10_000
-_MOST_COMPARED, _COMPARED_SIDE = 500, 128  # for the pixel measures
-_SHOWN = 12
 
 
 def _cases(location: Location, role: str) -> list[Case]:
@@ -36,16 +32,13 @@ def _cases(location: Location, role: str) -> list[Case]:
     return cases
 
 
-def _units(cases: Sequence[Case], form: Form) -> Iterator[np.ndarray]:
-    return (Original(case).unit(form) for case in cases)
-
-
-def _pixel_measures(sets: Sequence[Sequence[Case]], form: Form, side: int) -> dict[str, Any]:
-    square = (min(max(side, 7), _COMPARED_SIDE),) * 2  # SSIM's window is 7 px
-    units = (map(torch.from_numpy, _units(evenly_spaced(cases, _MOST_COMPARED), form)) for cases in sets)
-    known, made = (torch.cat([resized(unit[None], square) for unit in part]) for part in units)
-    values, floors = similarity_to_nearest(made, known), similarity_to_nearest(known)
-    return {name: {"value": values[name], "floor": floors[name]} for name in values}
+def _variety(known: Tensor, made: Tensor, cases: Sequence[Case]) -> dict[str, Any]:
+    distinct = made[one_for_each_input(cases)]
+    if len(distinct) < FEWEST_INPUTS:
+        measures = {"recall": covered(known, by=made), **collapse(known, made), "collapsed": False}
+    else:
+        measures = {"recall": covered(known, by=distinct), **collapse(known, distinct)}
+    return measures | {"distinct_inputs": len(distinct)}
 
 
 def score(
@@ -62,30 +55,29 @@ def score(
     check_replaceable(folder, "copies")
     (form, real_side), (_, synthetic_side) = (survey([Case(case.image) for case in cases]) for cases in sets)
     side = min(real_side, synthetic_side)
-    dinov2 = Features.dinov2(side, Path(weights) if weights else None)
-    inception = Features.inception(side) if fid else None
-
-    def features(extract: Features) -> list[torch.Tensor]:
-        return [extract(tqdm(_units(cases, form), "features", len(cases))) for cases in sets]
-
-    (known, made), copies = features(dinov2), find_copies(*sets)
+    networks = [Features.dinov2(side, Path(weights) if weights else None), *([Features.inception(side)] if fid else [])]
+    with_labels = all(cases[0].label for cases in sets)
+    of_real = examine(sets[0], form, side, networks, partial(marks_of, with_label=with_labels))
+    of_synthetic = examine(sets[1], form, side, networks, CopyFinder(sets[0], of_real.findings).copies)
+    known, made = of_real.features[0], of_synthetic.features[0]
+    copies = sorted(chain(*of_synthetic.findings), key=lambda copy: copy.part)
+    values, floors = similarity_to_nearest(of_synthetic.small, of_real.small), similarity_to_nearest(of_real.small)
     results = {
         "version": VERSION,
         "real_images": len(known),
         "synthetic_images": len(made),
-        "compared_at": dinov2.side,
+        "compared_at": networks[0].side,
         "frechet": beside_floor(frechet, known, made),
         "kid": beside_floor(kid, known, made),
-        **({"fid": beside_floor(frechet, *features(inception))} if inception else {}),
+        **({"fid": beside_floor(frechet, of_real.features[1], of_synthetic.features[1])} if fid else {}),
         "precision": covered(made, by=known),
-        "recall": covered(known, by=made),
-        **_pixel_measures(sets, form, side),
-        **collapse(known, made),
+        **_variety(known, made, sets[1]),
+        **{name: {"value": values[name], "floor": floors[name]} for name in values},
         "copies": list(dict.fromkeys(copy.case.image.name for copy in copies)),
         "copied": [copy.described() for copy in copies],
     }
     results["sentence"] = verdict(results)
-    samples = [[pages.tile(unit) for unit in _units(evenly_spaced(cases, _SHOWN), form)] for cases in sets]
+    samples = of_real.tiles, of_synthetic.tiles
     shown = [(copy.described(), *map(pages.tile, copy.pictures(form))) for copy in copies]
     report = pages.render("medaug_monai.scoring", "report.html.jinja", results=results, samples=samples, copies=shown)
     write_results(folder, results, report)

@@ -1,13 +1,28 @@
 """Whether a generator gives one picture, or a few, over and over."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from torch import Tensor
 
+from ..files.cases import Case
+from ..files.suffixes import split_suffix
 from .distances import neighbour_distances
 
 _LEAST_SPREAD, _LEAST_SPACING = 0.35, 0.3
+FEWEST_INPUTS = 4
+_MADE_FROM = re.compile(r"([^/]+?)(?:_(?:synth|aug)\d{3,})+$")  # as `generate` and `augment` name an input's results
+
+
+def one_for_each_input(cases: Sequence[Case]) -> list[int]:
+    """The cases' numbers. The results of one input are alike by design, which says nothing of the generator."""
+    firsts: dict[str | int, int] = {}
+    for number, case in enumerate(cases):
+        made_from = _MADE_FROM.search(split_suffix(case.image.name)[0])
+        firsts.setdefault(made_from[1] if made_from else number, number)
+    return list(firsts.values())
 
 
 def collapse(real: Tensor, synthetic: Tensor) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from ..files.cases import Case
 from ..learning.fingerprints import identifies
 from ..learning.form import Form
 from ..learning.gallery import Gallery
-from ..learning.pictures import Original, each
+from ..learning.pictures import Original
 from ..learning.sketches import Bands
 
 Part = Literal["image", "label"]
+Marks = dict[Part, tuple[bytes, bytes]]  # a sketch and an outline
 
 
 def _picture(original: Original, part: Part) -> np.ndarray:
@@ -37,20 +38,25 @@ class Copy:
         return [one.unit(form) if self.part == "image" else (_picture(one, "label") > 0) * 1.0 for one in originals]
 
 
-def _copies_of(part: Part, real: Sequence[Case], synthetic: Sequence[Case]) -> list[Copy]:
-    def marks(original: Original) -> tuple[Case, bytes, bytes] | None:
-        picture = _picture(original, part)
-        return (original.case, *Bands(picture).marks()) if part == "image" or identifies(picture[0]) else None
-
-    known = list(filter(None, each(marks, real)))
-    if not known:
-        return []
-    sources, sketches, outlines = zip(*known, strict=True)
-    gallery = Gallery(sketches, outlines)
-    matches = zip(synthetic, each(lambda original: gallery.copied(_picture(original, part)), synthetic), strict=True)
-    return [Copy(case, sources[match.number], part, match.likeness) for case, match in matches if match]
+def marks_of(original: Original, with_label: bool) -> Marks:
+    """What a real case is known by. A plain label map, such as a disc, is anyone's."""
+    marks: Marks = {"image": Bands(original.image).marks()}
+    if with_label and identifies((label := _picture(original, "label"))[0]):
+        marks["label"] = Bands(label).marks()
+    return marks
 
 
-def find_copies(real: Sequence[Case], synthetic: Sequence[Case]) -> list[Copy]:
-    labels = _copies_of("label", real, synthetic) if real[0].label and synthetic[0].label else []
-    return _copies_of("image", real, synthetic) + labels
+class CopyFinder:
+    def __init__(self, real: Sequence[Case], marks: Sequence[Marks]) -> None:
+        self._galleries: dict[Part, tuple[Sequence[Case], Gallery]] = {}
+        for part in get_args(Part):
+            if known := [(case, *own[part]) for case, own in zip(real, marks, strict=True) if part in own]:
+                cases, sketches, outlines = zip(*known, strict=True)
+                self._galleries[part] = cases, Gallery(sketches, outlines)
+
+    def copies(self, original: Original) -> list[Copy]:
+        return [
+            Copy(original.case, sources[match.number], part, match.likeness)
+            for part, (sources, gallery) in self._galleries.items()
+            if (match := gallery.copied(_picture(original, part)))
+        ]

@@ -13,7 +13,7 @@ from ..learning.runtime import Runtime
 from ..learning.tensors import resized
 from .dinov2 import SIDE, Dinov2
 
-_BATCH = 16
+BATCH = 16
 
 
 class Features:
@@ -47,6 +47,6 @@ class Features:
     def __call__(self, pictures: Iterable[np.ndarray]) -> Tensor:
         """One float64 row for each picture."""
         prepared, device, rows = map(self._prepared, pictures), Runtime.alone().device, []
-        while batch := list(islice(prepared, _BATCH)):
+        while batch := list(islice(prepared, BATCH)):
             rows.append(self._network(torch.cat(batch).to(device)).cpu())
         return torch.cat(rows).double()

@@ -16,8 +16,9 @@ from medaug_monai.generative.bundle import Bundle
 from medaug_monai.generative.inspection import inspect_samples
 from medaug_monai.generative.making import Maker
 from medaug_monai.learning.gallery import Gallery
+from medaug_monai.learning.pictures import Original
 from medaug_monai.learning.sketches import Bands
-from medaug_monai.scoring.copies import find_copies
+from medaug_monai.scoring.copies import CopyFinder, marks_of
 from medaug_plugins.dcgan.networks import DcganGenerator
 
 SHAPE = 96, 128
@@ -46,8 +47,9 @@ def test_a_real_vessel_map_under_a_new_image_is_a_copy_but_a_round_mask_is_not(t
         for number, label in enumerate(labels):
             save_picture(tmp_path / folder / f"images/{number}.png", scenery(seed + number))
             save_picture(tmp_path / folder / f"labels/{number}.png", label)
-    sets = (find_cases(tmp_path / folder / "images", tmp_path / folder / "labels") for folder in ("real", "made"))
-    assert [(copy.case.image.name, copy.part) for copy in find_copies(*sets)] == [("0.png", "label")]
+    real, made = (find_cases(tmp_path / folder / "images", tmp_path / folder / "labels") for folder in ("real", "made"))
+    finder = CopyFinder(real, [marks_of(Original(case), with_label=True) for case in real])
+    assert [[copy.part for copy in finder.copies(Original(case))] for case in made] == [["label"], []]
 
 
 @pytest.fixture(scope="module")

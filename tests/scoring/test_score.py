@@ -60,6 +60,29 @@ def test_a_generator_of_one_image_has_collapsed(dinov2, real, tmp_path):
     assert (results["collapsed"], results["copies"], results["recall"]) == (True, [], 0)
 
 
+def translations(folder, pictures, times):
+    """Each input gives nearly the same picture every time, under the names that `generate` gives."""
+    for number, picture in enumerate(pictures):
+        for copy in range(times):
+            save_picture(folder / f"scan{number}_synth{copy:03}.png", picture + np.uint8(copy))
+    return folder
+
+
+def test_inputs_translated_twice_are_no_collapse(dinov2, real, tmp_path):
+    pictures = [scenery(number) for number in range(20, 25)]
+    once, twice = (score(real, translations(tmp_path / f"{n}", pictures, n), tmp_path / "out") for n in (1, 2))
+    assert (twice["collapsed"], twice["synthetic_images"], twice["distinct_inputs"]) == (False, 10, 5)
+    for name in ("spread", "spacing", "recall"):
+        assert twice[name] == pytest.approx(once[name], abs=1e-3)
+
+
+@pytest.mark.parametrize(("inputs", "collapsed", "said"), [(4, True, "have collapsed"), (1, False, "would not show")])
+def test_one_picture_is_a_collapse_only_if_the_inputs_differed(dinov2, real, tmp_path, inputs, collapsed, said):
+    results = score(real, translations(tmp_path / "made", [scenery(30)] * inputs, 4 // inputs), tmp_path / "out")
+    assert results["collapsed"] == collapsed
+    assert said in results["sentence"]
+
+
 def test_other_results_are_never_replaced(real, tmp_path):
     (tmp_path / "results.json").write_text('{"verdict": "helped"}')
     with pytest.raises(InputError, match="other results"):
