@@ -12,6 +12,20 @@ def test_help_and_list_import_nothing_heavy(arguments):
     assert not imported & {"torch", "monai", "numba", "numpy"}
 
 
+def test_a_short_command_spares_monais_extras_and_leaves_them_importable(tmp_path):
+    save_picture(tmp_path / "a.png", texture((8, 8), "uint8"))
+    script = """
+import gc, sys
+from medaug_monai.cli import app
+app("augment a.png out --recipe xray".split(), standalone_mode=False)
+assert gc.isenabled() and not {"matplotlib", "sklearn", "transformers"} & sys.modules.keys()
+import matplotlib
+"""
+    result = python("-c", script, cwd=tmp_path)
+    assert result.returncode == 0, result.stderr
+    assert len(manifest(tmp_path / "out")) == 1
+
+
 def test_the_demo_runs_twice(medaug, tmp_path):
     assert [medaug("demo"), medaug("demo")] == [0, 0]
     assert len(manifest(tmp_path / "medaug-demo")) == 8

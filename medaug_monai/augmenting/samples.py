@@ -8,8 +8,8 @@ import numpy as np
 from monai.data import MetaTensor
 
 from ..errors import InputError
+from ..files.backgrounds import are_drawn_on_white, with_zero_background
 from ..files.cases import Case
-from ..files.colour_masks import with_zero_background
 from ..files.reading import read_channels, read_mask
 from ..files.scan import Scan
 from ..plan.grid import moved_origin
@@ -29,6 +29,13 @@ def transform_for(recipe: Any, cases: Sequence[Case] = ()) -> Augmentd:
     return Augmentd([*roles, "label"], recipe=recipe, allow_missing_keys=True, record_key="record")
 
 
+def has_labels_on_white(cases: Sequence[Case], transform: Augmentd) -> bool:
+    """A recipe with a `label_fill` has said itself what the background is."""
+    if any(step.label_fill is not None for step in transform.leaves):
+        return False
+    return are_drawn_on_white([case.label for case in cases if case.label])
+
+
 @dataclass(frozen=True)
 class Sample:
     case: Case
@@ -36,10 +43,10 @@ class Sample:
     record: str = ""
 
     @classmethod
-    def read(cls, case: Case) -> Sample:
+    def read(cls, case: Case, on_white: bool = False) -> Sample:
         images, masks = read_channels(case.image), {"label": case.label, "fov": case.fov}
         scans = {
-            role: with_zero_background(read_mask(source, images[0], case.image))
+            role: with_zero_background(read_mask(source, images[0], case.image), on_white and role == "label")
             for role, source in masks.items()
             if source
         }

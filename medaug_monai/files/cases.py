@@ -9,8 +9,9 @@ from typing import Any
 
 from ..errors import InputError
 from . import datalists
+from .channels import with_channels_joined
 from .finding import find_scans
-from .layouts import by_role, with_channels_joined, without_test_scans
+from .layouts import by_role, without_test_scans
 from .output import is_output_folder
 from .pairing import is_named_as_label, pair, separate
 from .scan import Source

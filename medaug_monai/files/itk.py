@@ -40,7 +40,9 @@ class ItkEncoder:
 
 def channel_first(image: sitk.Image) -> np.ndarray:
     array = sitk.GetArrayViewFromImage(image).T
-    return np.require(contiguous(array if image.GetNumberOfComponentsPerPixel() > 1 else array[None]), None, "O")
+    return np.require(
+        contiguous(array if image.GetNumberOfComponentsPerPixel() > 1 else array[None]), None, ["OWNDATA"]
+    )
 
 
 def ras_affine(image: sitk.Image) -> np.ndarray:

@@ -17,7 +17,9 @@ def two_level(pixels: np.ndarray) -> np.ndarray:
         return pixels
     if pixels.max() < _FAINTEST:
         raise InputError(f"it is a JPEG mask whose values reach only {pixels.max()}, so compression has mixed them up")
-    grey = np.asarray(Image.fromarray(np.dstack(pixels)).convert("F")) if len(pixels) == 3 else pixels[0]  # JPEG's luma
+    grey = (
+        np.asarray(Image.fromarray(np.moveaxis(pixels, 0, -1)).convert("F")) if len(pixels) == 3 else pixels[0]
+    )  # JPEG's luma
     bright = grey > grey.max() / 2
     marked = np.where(grey > np.median(grey[bright]) / 2, 255, 0).astype(np.uint8)
     colour = np.quantile(pixels[:, bright], 0.75, axis=1)

@@ -1,15 +1,11 @@
-"""How public data sets and nnU-Net arrange their files."""
+"""How public data sets arrange their folders."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from ..errors import InputError
 from .scan import Source
-from .suffixes import split_suffix
 
 # The folders of the images, the labels and the field of view, then those that are left out.
 _LAYOUTS = (
@@ -19,7 +15,6 @@ _LAYOUTS = (
     ("images", "labels", "fov"),
 )
 _FUNDUS_FOV = re.compile(r"\d\d_(test|training|h|g|dr)_mask\.")  # DRIVE and HRF, which may come without labels
-_CHANNEL = re.compile(r"(.+)_(\d{4})")
 
 
 def without_test_scans(sources: list[Source]) -> list[Source]:
@@ -40,34 +35,3 @@ def by_role(sources: Sequence[Source]) -> list[list[Source]] | None:
         return [folders["images"], [], folders["mask"]]
     layout = next((names for names in _LAYOUTS if set(names[:2]) <= folders.keys() <= set(names)), None)
     return None if layout is None else [folders[name] for name in layout[:3]]
-
-
-def _declared_channels(file: Path) -> int:
-    """In the dataset.json above nnU-Net's folder of images."""
-    try:
-        facts = json.loads((file.absolute().parents[1] / "dataset.json").read_bytes())
-        return len(facts.get("channel_names") or facts["modality"])
-    except OSError, ValueError, LookupError, AttributeError, TypeError:
-        return 0
-
-
-def with_channels_joined(images: list[Source], labels: Sequence[Source]) -> list[Source]:
-    """nnU-Net's `case_0000` and `case_0001` are one scan. Numbered scans look alike, but have a label each."""
-    groups: dict[str, dict[int, Source]] = defaultdict(dict)
-    for image in images:
-        stem, suffix = split_suffix(image.name)
-        if image.is_dicom or not (match := _CHANNEL.fullmatch(stem)):
-            return images
-        groups[match[1] + suffix][int(match[2])] = image
-    count = max(map(len, groups.values()))
-    if labels:
-        stems = {split_suffix(label.name)[0] for label in labels}
-        are_channels = all(split_suffix(name)[0] in stems for name in groups)
-    else:
-        are_channels = _declared_channels(images[0].files[0]) > 1
-    if count == 1 or not are_channels:
-        return images
-    for name, channels in groups.items():
-        if missing := set(range(count)) - channels.keys():
-            raise InputError(f"{name} has no channel {min(missing):04}, though a case has {count} channel files")
-    return [Source(name, tuple(parts[index].files[0] for index in range(count))) for name, parts in groups.items()]

@@ -115,7 +115,7 @@ def read_nifti(path: Path, suffix: str) -> Scan:
         voxels = np.stack([voxels[colour] for colour in "RGB"], axis=-1).reshape(*voxels.shape[:3], 3)
     else:
         voxels = voxels.reshape(*voxels.shape[:3], -1)
-    array = np.require(contiguous(np.moveaxis(voxels, -1, 0)), voxels.dtype.newbyteorder("="), "AW")
+    array = np.require(contiguous(np.moveaxis(voxels, -1, 0)), voxels.dtype.newbyteorder("="), ["ALIGNED", "WRITEABLE"])
     return Scan(array, _affine(header), NiftiEncoder(suffix, header, slope, intercept))
 
 

@@ -37,8 +37,12 @@ def _folder(source: Source) -> Words:
     return _identity(source.name.rpartition("/")[0])
 
 
+def has_label_word(name: str) -> bool:
+    return any(map(_LABEL_WORD.fullmatch, _words(name)))
+
+
 def is_named_as_label(source: Source) -> bool:
-    return any(map(_LABEL_WORD.fullmatch, _words(_stem(source))))
+    return has_label_word(_stem(source))
 
 
 def _own_names(image: Source) -> list[Words]:

@@ -21,6 +21,7 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "TIFF": {"compression": "tiff_adobe_deflate"},
     "WEBP": {"lossless": True, "exact": True},
 }
+_WHITE = {"1": 1, "I;16": 65535, "I;16B": 65535} | dict.fromkeys(["L", "LA", "RGB", "RGBA"], 255)
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def read_picture(path: Path, suffix: str, is_label: bool) -> Scan:
     suffix = ".png" if is_label and suffix in (".jpg", ".jpeg") else suffix  # JPEG would invent label values
     encoder = PictureEncoder(suffix, image.mode, is_label, options, image.getpalette())
     pixels = np.asarray(image)
-    has_alpha = image.mode in ("RGBA", "LA")
+    has_alpha, white = image.mode in ("RGBA", "LA"), _WHITE.get(image.mode) if is_label else None
     if image.mode == "1":
         pixels = np.where(pixels, 1 if is_label else 255, 0).astype(np.uint8)
     elif image.mode == "P" and not is_label:
@@ -116,14 +117,16 @@ def read_picture(path: Path, suffix: str, is_label: bool) -> Scan:
         encoder, pixels = replace(encoder, colours=colours, indices=pixels), colours[pixels]
     elif image.mode == "P":
         used = np.flatnonzero(np.bincount(pixels.ravel()))
-        blacks = used[~_palette_colours(image, with_alpha=False)[used].any(axis=1)]
+        shown = _palette_colours(image, with_alpha=False)[used]
+        blacks, whites = used[~shown.any(axis=1)], used[(shown == 255).all(axis=1)]
         encoder = replace(encoder, black=int(blacks[0]) if len(blacks) else 0)
         pixels = _with_black_first(pixels, encoder.black)
+        white = int(_with_black_first(whites, encoder.black)[0]) if len(whites) else None
     array = np.ascontiguousarray(np.atleast_3d(pixels).T, pixels.dtype.newbyteorder("="))
     array = two_level(array) if is_jpeg_mask else array
     if has_alpha and not is_label:
         return Scan(array[:-1], None, encoder, array[-1:], orientation)
-    return Scan(array, None, encoder, None, orientation)
+    return Scan(array, None, encoder, None, orientation, white)
 
 
 def _palette_colours(image: Image.Image, with_alpha: bool) -> np.ndarray:

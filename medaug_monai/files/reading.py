@@ -15,6 +15,7 @@ from .nifti import count_nifti, read_nifti
 from .pictures import count_picture, read_picture, turned_upright
 from .scan import Scan, Source
 from .suffixes import split_suffix
+from .swaps import refuse_swap
 
 
 @contextmanager
@@ -60,17 +61,24 @@ def read(source: Source, is_label: bool = False) -> Scan:
     return replace(first, array=np.concatenate([scan.array for scan in scans])) if others else first
 
 
+def share_a_grid(scan: Scan, other: Scan) -> bool:
+    shape = scan.array.shape[1:]
+    if other.array.shape[1:] != shape:
+        return False
+    return scan.affine is None or other.affine is None or Grid(shape, scan.affine).coincides(Grid(shape, other.affine))
+
+
 def _check_grid(scan: Scan, source: Source, image: Scan, image_source: Source) -> None:
     shape = image.array.shape[1:]
     if scan.array.shape[1:] != shape:
         raise InputError(f"{image_source} is {shape} but {source} is {scan.array.shape[1:]}; resample one of them")
-    located = image.affine is not None and scan.affine is not None
-    if located and not Grid(shape, image.affine).coincides(Grid(shape, scan.affine)):
+    if not share_a_grid(image, scan):
         raise InputError(f"{image_source} and {source} lie differently in space; resample one onto the other")
 
 
 def read_mask(source: Source, image: Scan, image_source: Source) -> Scan:
     """A label or field of view, which must lie on the image's grid."""
+    refuse_swap(image, image_source, source, read)
     mask, shape = read(source, is_label=True), image.array.shape[1:]
     if image.exif_orientation in range(2, 9) and mask.exif_orientation == 1:
         if image.exif_orientation < 5 or shape[0] == shape[1]:

@@ -32,6 +32,7 @@ class Scan:
     encoder: Encoder
     alpha: np.ndarray | None = None  # follows the geometry, but no intensity step
     exif_orientation: int = 1  # how the stored pixels were turned upright
+    white: int | None = None  # in a mask picture, the value that shows as white
 
     def held_as(self, array: np.ndarray, undo: Callable[[np.ndarray], np.ndarray]) -> Scan:
         """In another form until it is written, when `undo` gives the file's own back."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..augmenting.samples import Sample, transform_for
+from ..augmenting.samples import Sample, has_labels_on_white, transform_for
 from ..errors import InputError
 from ..execution.ranks import team
 from ..execution.resources import available_cores, scans_at_once
@@ -70,12 +70,13 @@ def rehearse(
     The size is an estimate, from a few scans that are augmented in memory. The others are not read.
     """
     cases, transform, folder = _prepared(images, out, recipe, labels, copies, seed)
+    on_white = has_labels_on_white(cases, transform)
     flat_stems([case.image for case in cases])
     sizes = [sum(source.bytes_on_disk() for source in case.sources) for case in cases]
     read = written = 0
     for index in evenly_spaced(range(len(cases)), _REHEARSED):
         try:
-            sample = Sample.read(cases[index]).augmented(transform, seed, 0)
+            sample = Sample.read(cases[index], on_white).augmented(transform, seed, 0)
         except InputError as error:
             _log.warning(error)
             continue
@@ -103,6 +104,7 @@ def augment(
     if workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
     cases, transform, folder = _prepared(images, out, recipe, labels, copies, seed)
+    on_white = has_labels_on_white(cases, transform)
     stems = flat_stems([case.image for case in cases])
     # With few scans, workers split the copies. All ranks must count alike, however many cores each has.
     shares = min(copies, -(-sum(team().gathered(workers)) // len(cases)))
@@ -112,7 +114,7 @@ def augment(
         for number in range(share, copies, shares):
             case, stem = cases[index], f"{stems[index]}_aug{number:03}"
             if not folder.holds(stem, case.sources):
-                original = original or Sample.read(case)
+                original = original or Sample.read(case, on_white)
                 sample = original.augmented(transform, seed, number)
                 folder.add(stem, sample.scans, case.provenance | {"record": sample.record}, case.sources)
             yield

@@ -6,7 +6,7 @@ from typing import Any
 
 from PIL import Image, PngImagePlugin
 
-from ..augmenting.samples import Sample, transform_for
+from ..augmenting.samples import Sample, has_labels_on_white, transform_for
 from ..augmenting.sheets import contact_sheet, sheet_row
 from ..errors import InputError
 from ..files.cases import Location, find_cases
@@ -43,8 +43,9 @@ def preview(
         raise InputError(f"copies and scans must be from 1 to 32, not {copies} and {scans}")
     cases = find_cases(images, labels)
     transform, rows = transform_for(recipe, cases), []
+    on_white = has_labels_on_white(cases, transform)
     for case in cases[:scans]:
-        original = Sample.read(case)
+        original = Sample.read(case, on_white)
         rows.append(sheet_row(original, (original.augmented(transform, seed, number) for number in range(copies))))
     text, stream = PngImagePlugin.PngInfo(), io.BytesIO()
     text.add_text("comment", _MARK)

@@ -56,7 +56,7 @@ def test_resuming_skips_what_is_done_but_not_what_was_touched(datalist, tmp_path
     journal.write_bytes(journal.read_bytes() + b'{"version": 1, "st')
     (tmp_path / "labels/images__0_aug000.png").unlink()
     read, original = [], Sample.read
-    monkeypatch.setattr(Sample, "read", lambda case: read.append(case.image.name) or original(case))
+    monkeypatch.setattr(Sample, "read", lambda case, *rest: read.append(case.image.name) or original(case, *rest))
     augment(datalist, tmp_path, "xray", workers=1)
     assert read == ["images/0.png", "images/3.png"]
     assert len(manifest(tmp_path)) == 4
