@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ..errors import InputError
-from .reading import split_suffix
 from .scan import Source
+from .suffixes import split_suffix
 
 # Words that say what a file is, not whose it is.
 _LABEL_WORD = re.compile(r"(labels?(tr|ts)?|masks?|[a-z]*seg|segmentations?|gt|manual\d?|annotations?|1stho|2ndho)")
@@ -37,8 +37,12 @@ def _folder(source: Source) -> Words:
     return _identity(source.name.rpartition("/")[0])
 
 
+def has_label_word(name: str) -> bool:
+    return any(map(_LABEL_WORD.fullmatch, _words(name)))
+
+
 def is_named_as_label(source: Source) -> bool:
-    return any(map(_LABEL_WORD.fullmatch, _words(_stem(source))))
+    return has_label_word(_stem(source))
 
 
 def _own_names(image: Source) -> list[Words]:

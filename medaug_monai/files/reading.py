@@ -3,30 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import PurePath
 
 import numpy as np
 
 from ..errors import InputError
 from ..plan.grid import Grid
+from . import suffixes
 from .dicom import count_dicom, read_dicom
 from .itk import count_itk, read_itk
 from .nifti import count_nifti, read_nifti
 from .pictures import count_picture, read_picture, turned_upright
 from .scan import Scan, Source
-
-_NIFTI = (".nii.gz", ".nii")
-_ITK = (".nrrd", ".nhdr", ".mha", ".mhd")
-_PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".gif", ".bmp", ".webp")
-DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
-SUFFIXES = _NIFTI + _ITK + _PICTURES + DICOM_SUFFIXES
-
-
-def split_suffix(name: str | PurePath) -> tuple[str, str]:
-    """The name without its format's suffix, and that suffix in lower case: empty if it has none that we know."""
-    name = str(name)
-    suffix = next((suffix for suffix in SUFFIXES if name.lower().endswith(suffix)), "")
-    return name[: len(name) - len(suffix)], suffix
+from .suffixes import split_suffix
+from .swaps import refuse_swap
 
 
 @contextmanager
@@ -44,9 +33,9 @@ def count_values(source: Source) -> int:
     with _reading(source):
         if source.is_dicom:
             return count_dicom(source.files)
-        if suffix in _NIFTI:
+        if suffix in suffixes.NIFTI:
             return len(source.files) * count_nifti(path, suffix)
-        return len(source.files) * (count_itk(path) if suffix in _ITK else count_picture(path))
+        return len(source.files) * (count_itk(path) if suffix in suffixes.ITK else count_picture(path))
 
 
 def _read_one(source: Source, is_label: bool) -> Scan:
@@ -54,9 +43,9 @@ def _read_one(source: Source, is_label: bool) -> Scan:
     with _reading(source):
         if source.is_dicom:
             return read_dicom(source.files)
-        if suffix in _NIFTI:
+        if suffix in suffixes.NIFTI:
             return read_nifti(path, suffix)
-        return read_itk(path, suffix) if suffix in _ITK else read_picture(path, suffix, is_label)
+        return read_itk(path, suffix) if suffix in suffixes.ITK else read_picture(path, suffix, is_label)
 
 
 def read_channels(source: Source, is_label: bool = False) -> list[Scan]:
@@ -72,17 +61,24 @@ def read(source: Source, is_label: bool = False) -> Scan:
     return replace(first, array=np.concatenate([scan.array for scan in scans])) if others else first
 
 
+def share_a_grid(scan: Scan, other: Scan) -> bool:
+    shape = scan.array.shape[1:]
+    if other.array.shape[1:] != shape:
+        return False
+    return scan.affine is None or other.affine is None or Grid(shape, scan.affine).coincides(Grid(shape, other.affine))
+
+
 def _check_grid(scan: Scan, source: Source, image: Scan, image_source: Source) -> None:
     shape = image.array.shape[1:]
     if scan.array.shape[1:] != shape:
         raise InputError(f"{image_source} is {shape} but {source} is {scan.array.shape[1:]}; resample one of them")
-    located = image.affine is not None and scan.affine is not None
-    if located and not Grid(shape, image.affine).coincides(Grid(shape, scan.affine)):
+    if not share_a_grid(image, scan):
         raise InputError(f"{image_source} and {source} lie differently in space; resample one onto the other")
 
 
 def read_mask(source: Source, image: Scan, image_source: Source) -> Scan:
     """A label or field of view, which must lie on the image's grid."""
+    refuse_swap(image, image_source, source, read)
     mask, shape = read(source, is_label=True), image.array.shape[1:]
     if image.exif_orientation in range(2, 9) and mask.exif_orientation == 1:
         if image.exif_orientation < 5 or shape[0] == shape[1]:

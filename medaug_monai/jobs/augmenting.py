@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..augmenting.samples import Sample, has_labels_on_white, transform_for
 from ..errors import InputError
+from ..execution.ranks import team
+from ..execution.resources import available_cores, scans_at_once
+from ..execution.workers import run_all
 from ..files.cases import Case, Location, find_cases, is_datalist
 from ..files.datalists import read_datalist
 from ..files.output import FOLDERS, OutputFolder, flat_stems, is_output_folder
-from ..files.reading import split_suffix
+from ..files.spacing import evenly_spaced
+from ..files.suffixes import split_suffix
 from ..transforms.augment import Augmentd
 from ..transforms.recipes import load_recipe
 from ..transforms.records import describe
-from .ranks import team
-from .resources import available_cores, scans_at_once
-from .samples import Sample, transform_for
-from .workers import run_all
 
 _log = logging.getLogger(__name__)
 _MOST_COPIES = 1_000_000
@@ -69,12 +70,13 @@ def rehearse(
     The size is an estimate, from a few scans that are augmented in memory. The others are not read.
     """
     cases, transform, folder = _prepared(images, out, recipe, labels, copies, seed)
+    on_white = has_labels_on_white(cases, transform)
     flat_stems([case.image for case in cases])
     sizes = [sum(source.bytes_on_disk() for source in case.sources) for case in cases]
     read = written = 0
-    for index in range(0, len(cases), -(-len(cases) // _REHEARSED)):
+    for index in evenly_spaced(range(len(cases)), _REHEARSED):
         try:
-            sample = Sample.read(cases[index]).augmented(transform, seed, 0)
+            sample = Sample.read(cases[index], on_white).augmented(transform, seed, 0)
         except InputError as error:
             _log.warning(error)
             continue
@@ -102,6 +104,7 @@ def augment(
     if workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
     cases, transform, folder = _prepared(images, out, recipe, labels, copies, seed)
+    on_white = has_labels_on_white(cases, transform)
     stems = flat_stems([case.image for case in cases])
     # With few scans, workers split the copies. All ranks must count alike, however many cores each has.
     shares = min(copies, -(-sum(team().gathered(workers)) // len(cases)))
@@ -111,12 +114,9 @@ def augment(
         for number in range(share, copies, shares):
             case, stem = cases[index], f"{stems[index]}_aug{number:03}"
             if not folder.holds(stem, case.sources):
-                original = original or Sample.read(case)
+                original = original or Sample.read(case, on_white)
                 sample = original.augmented(transform, seed, number)
-                group = {} if case.group is None else {"group": case.group}
-                folder.add(
-                    stem, sample.scans, {"source": case.image.name, **group, "record": sample.record}, case.sources
-                )
+                folder.add(stem, sample.scans, case.provenance | {"record": sample.record}, case.sources)
             yield
 
     run_all(work, range(len(cases) * shares), len(cases) * copies, folder, workers, scans_at_once(cases))

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..files.cases import Location, find_cases
-from ..files.fresh import fresh_scan
-from ..files.output import OutputFolder, flat_stems
-from ..learning.pictures import Original
-from ..transforms.augment import Augmentd
-from .resources import available_cores
-from .workers import run_all
+from ...errors import InputError
+from ...execution.resources import available_cores
+from ...execution.workers import run_all
+from ...files.cases import Location, find_cases
+from ...files.fresh import fresh_scan
+from ...files.output import OutputFolder, flat_stems
+from ...learning.pictures import Original
+from ...transforms.augment import Augmentd
 
 Box = tuple[int, int, int, int]
 
@@ -57,8 +57,7 @@ def cut_patches(
         for x, y in _corners(original.codes(case.label) == 0, size, box or (0, 0, width, height)):
             for factor, transform in saturate.items():
                 patch = transform({"image": original.image[:, x : x + size, y : y + size]})["image"]
-                details = {"source": case.image.name, "record": json.dumps({"corner": [x, y], "saturation": factor})}
-                details |= {} if case.group is None else {"group": case.group}
+                details = case.provenance | {"record": json.dumps({"corner": [x, y], "saturation": factor})}
                 folder.add(f"{stems[index]}_x{x}_y{y}_s{factor:g}", {"image": fresh_scan(patch)}, details)
                 written.append(index)
         yield
