@@ -12,13 +12,19 @@ def test_help_and_list_import_nothing_heavy(arguments):
     assert not imported & {"torch", "monai", "numba", "numpy"}
 
 
-def test_a_short_command_spares_monais_extras_and_leaves_them_importable(tmp_path):
+@pytest.mark.parametrize("has_other_plugins", [False, True])
+def test_a_short_command_spares_monais_extras_unless_a_plugin_may_need_them(tmp_path, has_other_plugins):
     save_picture(tmp_path / "a.png", texture((8, 8), "uint8"))
-    script = """
+    script = f"""
 import gc, sys
+from medaug_monai.registry import discovery
+ours = [point for point in discovery.entry_points(group="medaug_monai") if point.dist.name == "medaug-monai"]
+discovery.entry_points = lambda group: ours
+if {has_other_plugins}:
+    discovery.installed().transforms.add("acme", discovery.Provided("acme", "acme:RandAcmed", "acme"))
 from medaug_monai.cli import app
 app("augment a.png out --recipe xray".split(), standalone_mode=False)
-assert gc.isenabled() and not {"matplotlib", "sklearn", "transformers"} & sys.modules.keys()
+assert gc.isenabled() and ("matplotlib" in sys.modules) == {has_other_plugins}
 import matplotlib
 """
     result = python("-c", script, cwd=tmp_path)

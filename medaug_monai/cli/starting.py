@@ -5,21 +5,28 @@ import sys
 from collections.abc import Callable
 from functools import wraps
 
+from ..loading import collector_paused
+from ..registry import installed
+
 # MONAI imports each of these if it is installed, for its text models, tables, plots and the like.
 _UNUSED_EXTRAS = ("matplotlib", "pandas", "scipy.signal", "sklearn", "tensorboard", "torchio", "transformers")
 
 
 def _import_monai() -> None:
-    """Only MONAI takes the extras for missing; anything that is imported later finds them."""
-    hidden = [name for name in _UNUSED_EXTRAS if name not in sys.modules]
+    """Only MONAI takes the extras for missing; anything that is imported later finds them.
+
+    Someone else's plugin may need the parts of MONAI that are built on them, so then nothing is hidden.
+    """
+    provided = [*installed().transforms, *installed().families]
+    are_ours = all(one.target.startswith("medaug_plugins.") for one in provided)
+    hidden = [name for name in _UNUSED_EXTRAS if are_ours and name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    gc.disable()
     try:
-        import monai  # noqa: F401
+        with collector_paused():
+            import monai  # noqa: F401
     finally:
         for name in hidden:
             del sys.modules[name]
-        gc.enable()
     if "triton" not in sys.modules:  # it would report its frozen objects as leaks
         gc.freeze()  # or each collection, and those at exit, would walk all of torch
 
