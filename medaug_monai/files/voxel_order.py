@@ -1,4 +1,4 @@
-"""Files hold voxels with axis 0 fastest, and arrays with it slowest. NumPy alone turns them, as reading needs no torch."""
+"""Files hold voxels with axis 0 fastest, and arrays with it slowest. The kernels' copy would load torch."""
 
 import numpy as np
 
