@@ -1,11 +1,17 @@
-"""Random fields that depend on a recorded seed alone."""
+"""Fields over an image. The random ones depend on a recorded seed alone."""
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
 from medaug_monai import Grid, Layer, Noise, Separable
+
+
+def outer(profiles: Sequence[np.ndarray]) -> np.ndarray:
+    """The product of one profile along each axis."""
+    return reduce(np.multiply.outer, profiles)
 
 
 def uniform(seed: int | Sequence[int], shape: tuple[int, ...]) -> np.ndarray:

@@ -1,53 +1,41 @@
 """Multiplies an image by a smooth field, which is never held in memory."""
 
-from collections.abc import Sequence
-from functools import reduce
-
 import numpy as np
 
 from medaug_monai import kernel
 
+from .scalars import expm1, real_type, stored
+
 f32 = np.float32
 LARGEST_LOG_GAIN = 5
+_CHUNK = 2048
 
 
 @kernel
 def _scale(values: np.ndarray, weights: np.ndarray, basis: np.ndarray, pivots: np.ndarray, result: np.ndarray) -> None:
-    excess = np.empty(values.shape[2], f32)
-    for row in range(values.shape[1]):
-        for x in range(excess.size):
-            excess[x] = 0
-        for term in range(len(basis)):
-            weight = weights[row, term] * f32(1 / 8)
-            for x in range(excess.size):
-                excess[x] += weight * basis[term, x]
-        for x in range(excess.size):
-            # exp(8t) - 1 as a series and three doublings, since libm's exp would keep the loop scalar.
-            t = excess[x]
-            high = f32(1 / 24) + t * (f32(1 / 120) + t * (f32(1 / 720) + t * f32(1 / 5040)))
-            t += t * t * (f32(1 / 2) + t * (f32(1 / 6) + t * high))
-            t *= t + f32(2)
-            t *= t + f32(2)
-            excess[x] = t * (t + f32(2))
-        for channel in range(len(values)):
-            pivot = pivots[channel]
-            for x in range(excess.size):
-                result[channel, row, x] = values[channel, row, x] + (values[channel, row, x] - pivot) * excess[x]
+    excess = np.empty(_CHUNK, f32)
+    for start in range(0, values.shape[2], _CHUNK):
+        run, count = slice(start, start + _CHUNK), min(_CHUNK, values.shape[2] - start)
+        for row in range(values.shape[1]):
+            for term in range(len(basis)):
+                weight, part = weights[row, term], basis[term, run]
+                for i in range(count):
+                    excess[i] = (excess[i] if term else f32(0)) + weight * part[i]
+            for i in range(count):
+                excess[i] = expm1(excess[i])
+            for channel in range(len(values)):
+                source, target, pivot = values[channel, row, run], result[channel, row, run], pivots[channel]
+                for i in range(count):
+                    target[i] = stored(source[i] + (source[i] - pivot) * excess[i], result)
 
 
 def scaled(values: np.ndarray, weights: np.ndarray, basis: np.ndarray, pivot: float | np.ndarray) -> np.ndarray:
     """`pivot + (values - pivot) * exp(weights @ basis)`, with one pivot or one for each channel.
 
-    `basis` is shaped (terms, last axis), and `weights` (other spatial axes..., terms).
+    `weights` is shaped (first spatial axis, terms), and `basis` (terms, other axes...).
     """
-    rows = values.reshape(len(values), -1, values.shape[-1])
-    weights = np.ascontiguousarray(weights, f32).reshape(rows.shape[1], len(basis))
-    basis = np.ascontiguousarray(basis, f32).reshape(len(basis), rows.shape[2])
-    result = np.empty_like(rows)
-    _scale(rows, weights, basis, np.full(len(values), pivot, values.dtype), result)
-    return result.reshape(values.shape)
-
-
-def outer(profiles: Sequence[np.ndarray]) -> np.ndarray:
-    """The product of one profile along each axis."""
-    return reduce(np.multiply.outer, profiles)
+    shape, result = (*values.shape[:2], -1), np.empty_like(values)
+    weights, basis = np.ascontiguousarray(weights, f32), np.ascontiguousarray(basis, f32).reshape(len(basis), -1)
+    pivots = np.full(len(values), pivot, real_type(values.dtype))
+    _scale(values.reshape(shape), weights, basis, pivots, result.reshape(shape))
+    return result

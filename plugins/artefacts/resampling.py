@@ -2,57 +2,142 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from medaug_monai import kernel
 
+from .scalars import real_type, stored
+
+u64 = np.uint64
+_CHUNK = 1024
+_MOST_DIAGONALS_A_TAP = 6  # past this, reading the last axis voxel by voxel is faster than by vectors
+
+Taps = tuple[np.ndarray, np.ndarray]  # indices and weights, each shaped (taps, positions)
+
 
 @kernel
 def _mix_rows(source: np.ndarray, indices: np.ndarray, weights: np.ndarray, result: np.ndarray) -> None:
+    """Two taps at a time beside the first. The last pass writes the result."""
+    real, last, total = weights.dtype.type, len(indices) - 1, np.empty(_CHUNK, weights.dtype)
     for block in range(len(source)):
         for row in range(result.shape[1]):
-            first, other, weight = indices[0, row], indices[1, row], weights[1, row]
-            for i in range(source.shape[2]):
-                base = source[block, first, i]
-                result[block, row, i] = base + weight * (source[block, other, i] - base)
-            for tap in range(2, len(indices)):
-                other, weight = indices[tap, row], weights[tap, row]
-                for i in range(source.shape[2] if weight else 0):
-                    result[block, row, i] += weight * (source[block, other, i] - source[block, first, i])
+            for start in range(0, source.shape[2], _CHUNK):
+                base, target = source[block, indices[0, row], start : start + _CHUNK], result[block, row, start:]
+                for tap in range(1, last + 1, 2):
+                    p, q = weights[tap, row], weights[tap + 1, row] if tap < last else real(0)
+                    one = source[block, indices[tap if p else 0, row], start:]  # no weight, so no NaN from it
+                    other = source[block, indices[tap + 1 if q else 0, row], start:]
+                    for i in range(base.size):
+                        own = real(base[i])
+                        value = (total[i] if tap > 1 else own) + p * (one[i] - own) + q * (other[i] - own)
+                        if tap + 1 < last:
+                            total[i] = value
+                        else:
+                            target[i] = stored(value, result)
 
 
 @kernel
-def _mix_within_rows(source: np.ndarray, indices: np.ndarray, weights: np.ndarray, result: np.ndarray) -> None:
-    """Four rows at a time, which share the loads of indices and weights."""
-    last = len(source) - 1
-    for top in range(0, len(source), 4):
-        a, b, c, d = np.uint64(top), np.uint64(min(top + 1, last)), np.uint64(min(top + 2, last)), np.uint64(last)
-        d = min(a + np.uint64(3), d)
+def _mix_voxels(source: np.ndarray, indices: np.ndarray, weights: np.ndarray, result: np.ndarray) -> None:
+    for row in range(len(source)):
         for i in range(result.shape[1]):
-            at = indices[0, i]
-            a0, b0, c0, d0 = source[a, at], source[b, at], source[c, at], source[d, at]
-            at, weight = indices[1, i], weights[1, i]
-            a1, b1 = a0 + weight * (source[a, at] - a0), b0 + weight * (source[b, at] - b0)
-            c1, d1 = c0 + weight * (source[c, at] - c0), d0 + weight * (source[d, at] - d0)
-            for tap in range(2, len(indices)):
-                at, weight = indices[tap, i], weights[tap, i]
-                a1, b1 = a1 + weight * (source[a, at] - a0), b1 + weight * (source[b, at] - b0)
-                c1, d1 = c1 + weight * (source[c, at] - c0), d1 + weight * (source[d, at] - d0)
-            result[a, i], result[b, i], result[c, i], result[d, i] = a1, b1, c1, d1
+            own = total = weights.dtype.type(source[row, indices[0, i]])
+            for tap in range(1, len(indices)):
+                total += weights[tap, i] * (source[row, indices[tap, i]] - own) if weights[tap, i] else 0
+            result[row, i] = stored(total, result)
 
 
-def mixed_along(values: np.ndarray, axis: int, indices: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Position `i` of spatial `axis` becomes the mean of positions `indices[:, i]`, weighted by `weights[:, i]`.
+@kernel
+def _mix_diagonals(source: np.ndarray, size: int, offsets: np.ndarray, weights: np.ndarray, result: np.ndarray) -> None:
+    """Flat, two diagonals at a time. `weights` covers whole rows of `size`, and is 0 where an offset leaves the row."""
+    real, run = weights.dtype.type, weights.shape[1]
+    padded, total = np.zeros(run + 2 * size, real), np.empty(run, real)
+    rows, zero = padded[size:], real(0)
+    for start in range(0, source.size, run):
+        part, target = source[start : start + run], result[start:]
+        for i in range(part.size):
+            rows[i] = total[i] = part[i]
+        for k in range(0, len(offsets), 2):
+            one, other = padded[size + offsets[k] :], padded[size + offsets[k + 1] :]
+            for i in range(part.size):
+                p, q, own = weights[k, i], weights[k + 1, i], rows[i]
+                a, b = p * (one[i] - own), q * (other[i] - own)
+                total[i] += (a if p != zero else zero) + (b if q != zero else zero)
+        for i in range(part.size):
+            target[i] = stored(total[i], result)
 
-    There are at least two taps. The first takes what the others leave of 1, so a constant stays exactly as it was.
+
+@kernel
+def _diagonals(indices: np.ndarray, weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same means as offsets with a weight for each position: an even number, or none if over `most`."""
+    size = indices.shape[1]
+    slots, offsets, count = np.full(2 * size, -1), np.zeros(most + 1, np.int64), 0
+    bands = np.zeros((most + 1, size * -(-_CHUNK // 2 // size)), weights.dtype)
+    for tap in range(len(indices)):
+        for i in range(size):
+            offset = np.int64(indices[tap, i]) - i
+            if offset and weights[tap, i]:
+                if slots[offset] < 0:
+                    if count == most:
+                        return offsets[:0], bands[:0]
+                    slots[offset], offsets[count], count = count, offset, count + 1
+                for at in range(i, bands.shape[1], size):
+                    bands[slots[offset], at] += weights[tap, i]
+    count = max(count + count % 2, 2)
+    return offsets[:count], bands[:count]
+
+
+def mixed_along(values: np.ndarray, axis: int, *stages: Taps, dtype: Any = None) -> np.ndarray:
+    """In each stage, position `i` of spatial `axis` becomes the mean of `indices[:, i]`, weighted by `weights[:, i]`.
+
+    A stage has at least two taps, whose weights add up to 1. A constant stays exactly as it was. The result has
+    `dtype`, or by default that of `values`.
     """
+    real, dtype = real_type(values.dtype), dtype or values.dtype
     before, size, after = values.shape[: axis + 1], values.shape[axis + 1], values.shape[axis + 2 :]
-    taps = np.clip(indices, 0, size - 1).astype(np.uint32, order="C"), np.ascontiguousarray(weights, values.dtype)
-    result = np.empty((*before, indices.shape[1], *after), values.dtype)
-    run, inner = (_mix_rows, [math.prod(after)]) if math.prod(after) > 1 else (_mix_within_rows, [])
-    run(values.reshape(-1, size, *inner), *taps, result.reshape(-1, indices.shape[1], *inner))
-    return result
+    is_last = math.prod(after) == 1
+    if is_last and stages[-1][0].shape[1] == size:
+        indices, weights = stages[0]
+        for picks, shares in stages[1:]:
+            indices, weights = indices[:, picks].reshape(-1, size), (weights[:, picks] * shares).reshape(-1, size)
+        most = min(_MOST_DIAGONALS_A_TAP * len(indices), 2 * size, 64)
+        offsets, bands = _diagonals(np.ascontiguousarray(indices), np.ascontiguousarray(weights, real), most)
+        if offsets.size:
+            result = np.empty(values.shape, dtype)
+            _mix_diagonals(values.ravel(), size, offsets, bands, result.ravel())
+            return result
+    for stage, (indices, weights) in enumerate(stages, 1):
+        result = np.empty((*before, indices.shape[1], *after), dtype if stage == len(stages) else real)
+        mix, shape = (_mix_voxels, ()) if is_last else (_mix_rows, (math.prod(after),))
+        source, target = (array.reshape(math.prod(before), -1, *shape) for array in (values, result))
+        mix(source, indices, weights.astype(real), target)
+        values = result
+    return values
+
+
+@kernel
+def _cells(size: int, width: float, phase: float) -> tuple[Taps, Taps]:
+    """The taps that average voxels into cells, and those that interpolate between the cells' centres."""
+    first = (1 - phase) * width
+    count = max(math.ceil((size - 1e-6 - first) / width), 0) + 1
+    voxels = np.empty((math.ceil(min(width, size)) + 1, count), np.int64)
+    overlaps, centres = np.empty(voxels.shape), np.empty(count)
+    for cell in range(count):
+        start, stop = max(first + (cell - 1) * width, 0), first + cell * width if cell < count - 1 else size
+        centres[cell] = (start + stop - 1) / 2
+        for tap in range(len(voxels)):
+            voxel = int(start) + tap
+            voxels[tap, cell] = min(voxel, size - 1)
+            overlaps[tap, cell] = max(min(voxel + 1, stop) - max(voxel, start), 0) / (stop - start)
+    cells, shares, cell = np.empty((2, size), np.int64), np.empty((2, size)), 0
+    for voxel in range(size):
+        while cell < count - 1 and centres[cell + 1] <= voxel:
+            cell += 1
+        share = max(voxel - centres[cell], 0) / (centres[cell + 1] - centres[cell]) if cell < count - 1 else 0.0
+        cells[0, voxel], cells[1, voxel] = cell, min(cell + 1, count - 1)
+        shares[0, voxel], shares[1, voxel] = 1 - share, share
+    return (voxels, overlaps), (cells, shares)
 
 
 def coarsened(values: np.ndarray, widths: Mapping[int, float], phase: float) -> np.ndarray:
@@ -60,17 +145,12 @@ def coarsened(values: np.ndarray, widths: Mapping[int, float], phase: float) -> 
 
     The first cell is cut short by `phase` of its width.
     """
-    centres = {}
-    for axis, width in sorted(widths.items()):  # the last axis is the slowest, so it gets the smallest array
-        size = values.shape[axis + 1]
-        if width <= 1 + 1e-6 or size == 1:
-            continue
-        edges = np.concatenate([[0], np.arange((1 - phase) * width, size - 1e-6, width), [size]])
-        voxels = edges[:-1].astype(int) + np.arange(math.ceil(min(width, size)) + 1)[:, None]
-        overlaps = np.maximum(np.minimum(voxels + 1, edges[1:]) - np.maximum(voxels, edges[:-1]), 0)
-        values = mixed_along(values, axis, voxels, overlaps / overlaps.sum(0))
-        centres[axis] = size, (edges[:-1] + edges[1:] - 1) / 2
-    for axis, (size, at) in reversed(centres.items()):
-        share, cell = np.modf(np.interp(np.arange(size), at, np.arange(len(at))))
-        values = mixed_along(values, axis, np.array([cell, cell + 1]), np.array([1 - share, share]))
+    sizes, real, dtype = values.shape[1:], real_type(values.dtype), values.dtype
+    axes = [axis for axis, width in sorted(widths.items()) if width > 1 + 1e-6 and sizes[axis] > 1]
+    taps = {axis: _cells(sizes[axis], float(widths[axis]), float(phase)) for axis in axes}
+    # Down along the outer axes, down and up along the innermost, which is the slowest, then up along the others.
+    passes = [(axis, taps[axis][:1]) for axis in axes[:-1]] + [(axis, taps[axis]) for axis in axes[-1:]]
+    passes += [(axis, taps[axis][1:]) for axis in reversed(axes[:-1])]
+    for number, (axis, stages) in enumerate(passes, 1):
+        values = mixed_along(values, axis, *stages, dtype=dtype if number == len(passes) else real)
     return values

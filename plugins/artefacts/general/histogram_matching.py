@@ -11,6 +11,7 @@ from medaug_monai import Grid, ImageView, InputError, Layer, Params, Plan, Proba
 from ..arguments import ShareRange
 from ..base import Artefact
 from ..partners import PREFIX, partner_of
+from ..scalars import real_type, stored
 
 f32 = np.float32
 _PROBES = 1 << 13  # the voxels that a channel's histogram is estimated from
@@ -36,7 +37,6 @@ class RandHistogramMatchingd(Artefact):
 
     example: ClassVar = {"amount": (0.5, 1)}
     neutral: ClassVar = {"amount": 0}
-    reads_bytes: ClassVar = True
 
     def check(self) -> None:
         if self.quantiles and sorted(self.quantiles) != list(self.quantiles):
@@ -71,15 +71,15 @@ class RandHistogramMatchingd(Artefact):
     def changed(self, values: np.ndarray, image: ImageView, amount: float, references: list[np.ndarray]) -> np.ndarray:
         if amount == 0 or image.span == 0:
             return values
-        result, real = np.empty_like(values), np.promote_types(values.dtype, f32).type
+        result, real = np.empty_like(values), real_type(values.dtype)
         ends = real(image.low), real((len(_NODES) - 1) / image.span)
         for number, (channel, target) in enumerate(zip(values, result, strict=True)):
             tones, reference = _sorted_tones(channel, image), references[number % len(references)]
             moves = (amount * image.span * (_matched(tones, reference) - _NODES)).astype(real)
             if values.dtype == np.uint8:
-                levels = np.empty(256, real)
-                _move(np.arange(256, dtype=real), *ends, moves, levels)
-                _look_up(channel.ravel(), levels.round().clip(0, 255).astype(np.uint8), target.ravel())
+                table = np.empty(256, np.uint8)
+                _move(np.arange(256, dtype=np.uint8), *ends, moves, table)
+                _look_up(channel.ravel(), table, target.ravel())
             else:
                 _move(channel.ravel(), *ends, moves, target.ravel())
         return result
@@ -115,7 +115,7 @@ def _matched(tones: np.ndarray, reference: np.ndarray) -> np.ndarray:
 @kernel
 def _move(values: np.ndarray, low: Any, scale: Any, moves: np.ndarray, result: np.ndarray) -> None:
     last, chunk = f32(moves.size - 1.001), 1024
-    nodes, rests = np.empty(chunk, np.uint32), np.empty(chunk, f32)
+    nodes, rests = np.empty(chunk, np.uint32), np.empty(chunk, moves.dtype)
     for start in range(0, values.size, chunk):
         part, target = values[start : start + chunk], result[start : start + chunk]
         for i in range(part.size):
@@ -124,7 +124,9 @@ def _move(values: np.ndarray, low: Any, scale: Any, moves: np.ndarray, result: n
             nodes[i], rests[i] = np.int32(place), place - f32(np.int32(place))
         for i in range(part.size):
             move = moves[nodes[i]]
-            target[i] = part[i] + move + rests[i] * (moves[nodes[i] + np.uint32(1)] - move)
+            rests[i] = move + rests[i] * (moves[nodes[i] + np.uint32(1)] - move)
+        for i in range(part.size):
+            target[i] = stored(part[i] + rests[i], result)
 
 
 @kernel

@@ -11,8 +11,10 @@ from ..arguments import ShareRange, draw_seed
 from ..base import Artefact
 from ..blending import blended
 from ..fields import uniform, white_noise
+from ..scalars import real_type, stored
 
 _LARGEST_DIRECT_ID = 4095
+_CHUNK = 1024
 
 
 @dataclass(eq=False, kw_only=True)
@@ -69,10 +71,10 @@ class RandImageFromLabelsd(Artefact):
                 classes, count = classes + (bands + np.uint32(count)) * (classes == 0), count + self.background_classes
         least, most = np.transpose([self.mean, self.std])
         tables = least + (most - least) * uniform([seed, image.stream], (len(values), count, 2))
-        painted = white_noise(values.shape, seed, image.stream).astype(values.dtype, copy=False)
-        real = values.dtype.type
-        for channel, table in zip(painted, tables.astype(real), strict=True):
-            _paint(channel.ravel(), classes, table, real(image.low), real(image.span or 1))
+        noise, real = white_noise(values.shape, seed, image.stream), real_type(values.dtype)
+        painted = np.empty(values.shape, values.dtype if amount == 1 else real)
+        for channel, table, target in zip(noise, tables.astype(real), painted, strict=True):
+            _paint(channel.ravel(), classes, table, real(image.low), real(image.span or 1), target.ravel())
         return painted if amount == 1 else blended(values, painted, amount)
 
 
@@ -87,8 +89,8 @@ def _classes(label: Layer) -> np.ndarray:
         ids = codes
     if ids.dtype.kind == "f" and not (np.rint(ids) == ids).all():
         raise InputError(f"{label.name!r} holds fractions, not classes; resample labels with mode='nearest'")
-    if ids.min() >= 0 and ids.max() <= _LARGEST_DIRECT_ID:
-        return ids[0].astype(np.uint32)
+    if ids.min() >= 0 and (largest := ids.max()) <= _LARGEST_DIRECT_ID:
+        return ids[0].astype(np.uint8 if largest < 256 else np.uint32, copy=False)
     return ((np.unique(ids[0]).searchsorted(ids[0]) + 1) * (ids[0] != 0)).astype(np.uint32)
 
 
@@ -97,7 +99,11 @@ def _has_background_channel(channels: np.ndarray) -> bool:
 
 
 @kernel
-def _paint(noise: np.ndarray, classes: np.ndarray, table: np.ndarray, low: Any, span: Any) -> None:
-    for i in range(noise.size):
-        tone = table[classes[i], 0] + table[classes[i], 1] * noise[i]
-        noise[i] = low + span * min(max(tone, np.float32(0)), np.float32(1))
+def _paint(noise: np.ndarray, classes: np.ndarray, table: np.ndarray, low: Any, span: Any, result: np.ndarray) -> None:
+    tones = np.empty(_CHUNK, table.dtype)
+    for start in range(0, noise.size, _CHUNK):
+        part, numbers, target = noise[start : start + _CHUNK], classes[start:], result[start:]
+        for i in range(part.size):
+            tones[i] = table[numbers[i], 0] + table[numbers[i], 1] * part[i]
+        for i in range(part.size):
+            target[i] = stored(low + span * min(max(tones[i], np.float32(0)), np.float32(1)), result)

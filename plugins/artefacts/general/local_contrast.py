@@ -8,7 +8,8 @@ from numpy.random import Generator
 from medaug_monai import Grid, ImageView, Params, Range
 
 from ..arguments import within
-from ..gain import outer, scaled
+from ..fields import outer
+from ..gain import scaled
 from .spot import Local, profiles
 
 _PROBES = 4096  # about how many voxels the spot's mean is taken from
@@ -34,7 +35,7 @@ class RandLocalContrastd(Local):
         along = profiles(image.grid, **spot)
         if factor == 1 or not all(profile.any() for profile in along):
             return values
-        return scaled(values, math.log(factor) * outer(along[:-1]), along[-1][None], _means(values, along))
+        return scaled(values, math.log(factor) * along[0][:, None], outer(along[1:])[None], _means(values, along))
 
 
 def _means(values: np.ndarray, along: list[np.ndarray]) -> np.ndarray:

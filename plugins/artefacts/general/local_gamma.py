@@ -7,6 +7,7 @@ from numpy.random import Generator
 from medaug_monai import Grid, ImageView, Layer, Params, PositiveRange, Power
 
 from ..blending import blended
+from ..scalars import real_type
 from .spot import Local, profiles
 
 
@@ -27,6 +28,8 @@ class RandLocalGammad(Local):
         return {"gamma": rng.uniform(*self.gamma), **self.draw_spot(rng, grid)}
 
     def changed(self, values: np.ndarray, image: ImageView, gamma: float, **spot: Any) -> np.ndarray:
-        bent = Layer(image.name, values, image.grid, is_label=False)
-        bent.adjust(Power(gamma, image.low, image.span))
-        return values if bent.array is values else blended(values, bent.array, profiles(image.grid, **spot))
+        if (power := Power(gamma, image.low, image.span)).is_identity:
+            return values
+        bent = Layer(image.name, values.astype(real_type(values.dtype), copy=False), image.grid, is_label=False)
+        bent.adjust(power)
+        return blended(values, bent.array, profiles(image.grid, **spot))

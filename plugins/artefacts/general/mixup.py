@@ -7,7 +7,7 @@ from pydantic import NonNegativeFloat
 
 from medaug_monai import Grid, InputError, Layer, Params, Plan
 
-from ..base import as_floats, put_result
+from ..base import values_of
 from ..blending import blended
 from .mixing import Mixing, holds_shares
 
@@ -49,5 +49,5 @@ class RandMixUpd(Mixing):
             if layer.is_label:
                 self._check_blends(layer, other)
             if params["weight"]:
-                put_result(layer, blended(as_floats(layer.on_host()), other, params["weight"]))
+                layer.put(blended(values_of(layer), other, params["weight"]), copy=False)
         self.mix_classes(plan, params["weight"])

@@ -47,7 +47,7 @@ class RandBiasd(Artefact):
         bases = [_legendre(size, count) for size, count in zip(shape, terms.shape, strict=True)]
         probes = [_legendre(min(size, _PROBES), count) for size, count in zip(shape, terms.shape, strict=True)]
         terms *= strength / np.abs(_evaluated(terms, probes)).max()
-        return scaled(values, np.moveaxis(_evaluated(terms, bases[:-1]), 0, -1), bases[-1], image.low)
+        return scaled(values, bases[0].T, _evaluated(np.moveaxis(terms, 0, -1), bases[1:]), image.low)
 
 
 @lru_cache(maxsize=256)

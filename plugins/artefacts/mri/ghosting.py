@@ -39,5 +39,7 @@ class RandGhostingd(Artefact):
         if intensity == 0:
             return values
         size = image.grid.shape[axis]
-        sources = (np.arange(size) + np.rint(np.arange(count + 1) * size / (count + 1))[:, None]) % size
-        return mixed_along(values, axis, sources, np.full(sources.shape, intensity / count))
+        sources = (np.arange(size) + np.rint(np.arange(count + 1) * size / (count + 1)).astype(int)[:, None]) % size
+        weights = np.full(sources.shape, intensity / count)
+        weights[0] = 1 - intensity
+        return mixed_along(values, axis, (sources, weights))

@@ -10,8 +10,10 @@ from medaug_monai import Axes, Grid, ImageView, Params
 
 from ..arguments import ShareRange
 from ..base import Artefact
-from ..signal import through_signal
+from ..signal import Signal
 from .encoding import encoded_axes
+
+_CACHE_LINE = 16  # float32 values
 
 
 @dataclass(eq=False, kw_only=True)
@@ -35,15 +37,22 @@ class RandGibbsd(Artefact):
         return {"keep": rng.uniform(*self.keep)}
 
     def changed(self, values: np.ndarray, image: ImageView, keep: float) -> np.ndarray:
-        grid = image.grid
+        if keep == 1 or image.span == 0:
+            return values
+        grid, signal = image.grid, Signal(values, image)
         axes = sorted(encoded_axes(grid) if self.axes is None else grid.axes(self.axes))
+        # Rows a power of two apart share cache sets, which halves the speed of a transform across them.
+        rows = signal.whole(spare=0 if grid.shape[-1] % (8 * _CACHE_LINE) else _CACHE_LINE)
+        _truncate(rows[..., : grid.shape[-1]], [axis + 1 for axis in axes], keep)
+        return signal.restored(rows)
 
-        def truncated(signal: np.ndarray) -> np.ndarray:
-            for axis in reversed(axes):  # one axis at a time, so that what is cut is not transformed again
-                kept = slice(max(math.ceil(keep * grid.shape[axis]), 1))
-                signal = fft.dct(signal, axis=axis + 1)[(slice(None),) * (axis + 1) + (kept,)]
-            for axis in axes:
-                signal = fft.idct(signal, n=grid.shape[axis], axis=axis + 1, overwrite_x=True)
-            return signal
 
-        return values if keep == 1 else through_signal(values, image, truncated)
+def _truncate(signal: np.ndarray, axes: list[int], keep: float) -> None:
+    """In place, and one axis at a time, so that what is cut is not transformed again."""
+    if axes:
+        *others, axis = axes
+        spectrum = fft.dct(signal, axis=axis, overwrite_x=True)
+        kept, cut = np.split(spectrum, [max(math.ceil(keep * signal.shape[axis]), 1)], axis)
+        cut[...] = 0
+        _truncate(kept, others, keep)
+        signal[...] = fft.idct(spectrum, axis=axis, overwrite_x=True)  # NumPy skips a copy onto itself

@@ -1,6 +1,7 @@
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -12,11 +13,12 @@ from medaug_monai import Axes, Grid, ImageView, Layer, Motion, Params, Plan, Ran
 
 from ..arguments import draw_many, draw_whole, within
 from ..base import Artefact
-from ..signal import through_signal
+from ..signal import Signal
 from .encoding import draw_axis
 
 _STILL = (0.5, 0.8)  # the share of the lines that is acquired in the label's pose
 _CENTRE = 0.04  # of the lines, on either side of the centre of k-space, are among them by default
+_BLOCK_VALUES, _LEAST_WIDTH = 60_000, 48  # no powers of two, whose strides would share cache sets
 
 
 @dataclass(eq=False, kw_only=True)
@@ -61,50 +63,65 @@ class RandMotiond(Artefact):
     def changed(
         self, values: np.ndarray, image: ImageView, axis: int, bounds: list[float], degrees: list, distances: list
     ) -> np.ndarray:
-        if not np.any(degrees) and not np.any(distances):
+        if (not np.any(degrees) and not np.any(distances)) or image.span == 0:
             return values
-        grid, size = image.grid, image.grid.shape[axis]
-
-        def corrupted(signal: np.ndarray) -> np.ndarray:
-            # Whole lines are replaced, so the transforms along the other axes would cancel out.
-            spectrum = np.zeros(signal.shape, np.complex64)
-            lines = np.moveaxis(spectrum, axis + 1, 0)
-            for turn, shift, (start, stop) in zip(degrees, distances, pairwise(bounds), strict=True):
-                start, stop = math.ceil(start * size), math.ceil(stop * size)
-                if start < stop:
-                    change = _change_by(signal, grid, turn, np.multiply(shift, grid.millimetres(1, self.units)))
-                    half = np.moveaxis(fft.rfft(change, axis=axis + 1), axis + 1, 0)
-                    middle = min(max(len(half), start), stop)
-                    lines[start:middle] = half[start:middle]
-                    np.conjugate(half[size - middle : size - stop : -1], out=lines[middle:stop])
-            error = fft.ifft(spectrum, axis=axis + 1, overwrite_x=True)
-            return _magnitude(signal.ravel(), error.ravel().view(np.float32))
-
-        return through_signal(values, image, corrupted)
+        grid, size, signal = image.grid, image.grid.shape[axis], Signal(values, image)
+        still, ends = signal.whole(), [math.ceil(bound * size) for bound in bounds]
+        # Whole lines are replaced, so the transforms along the other axes would cancel out.
+        shape = math.prod(values.shape[: axis + 1]), size, -1
+        columns = still.reshape(shape)
+        changes = np.empty((len(columns), ends[-1] - ends[0], columns.shape[2]), np.complex64)
+        for turn, shift, (start, stop) in zip(degrees, distances, pairwise(ends), strict=True):
+            if start < stop:
+                moved = _moved(still, grid, turn, np.multiply(shift, grid.millimetres(1, self.units))).reshape(shape)
+                _changed_lines(moved, columns, start, changes[:, start - ends[0] : stop - ends[0]])
+        _add_lines(columns, ends[0], changes)
+        return signal.restored(still)
 
 
-def _change_by(signal: np.ndarray, grid: Grid, degrees: list[float], millimetres: np.ndarray) -> np.ndarray:
-    """The moved signal less the still one. What would come in from outside the image is unknown, so it stays."""
+def _moved(signal: np.ndarray, grid: Grid, degrees: list[float], millimetres: np.ndarray) -> np.ndarray:
+    """-1 marks what would come in from outside the image."""
     matrix = np.eye(grid.ndim + 1)
     matrix[:-1, :-1] = Rotation.from_rotvec(degrees, degrees=True).as_matrix()[: grid.ndim, : grid.ndim]
     matrix[:-1, -1] = millimetres
     plan = Plan([Layer("signal", signal, grid, is_label=False)], grid)
     plan.move([Motion.about_centre(grid, matrix)], fill=-1)
-    return _difference(plan.images()[0].on_host().ravel(), signal.ravel()).reshape(signal.shape)
+    return plan.images()[0].on_host()
+
+
+def _blocks(shape: tuple[int, ...]) -> Iterator[tuple[slice, slice, slice]]:
+    """Cache-sized parts of an array of three axes, each with the whole middle one."""
+    width = min(max(_BLOCK_VALUES // shape[1], _LEAST_WIDTH), shape[2])
+    count = max(_BLOCK_VALUES // (shape[1] * width), 1)
+    for first, left in product(range(0, shape[0], count), range(0, shape[2], width)):
+        yield slice(first, first + count), slice(None), slice(left, left + width)
+
+
+def _changed_lines(moved: np.ndarray, still: np.ndarray, start: int, lines: np.ndarray) -> None:
+    """Fills `lines` with the change of the k-space lines from `start` on. What is unknown stays as it was."""
+    size, stop = still.shape[1], start + lines.shape[1]
+    middle = min(max(size // 2 + 1, start), stop)
+    for block in _blocks(still.shape):
+        change = moved[block] - still[block]
+        change *= moved[block] > -1
+        half, target = fft.rfft(change, axis=1), lines[block]
+        target[:, : middle - start] = half[:, start:middle]
+        np.conjugate(half[:, size - middle : size - stop : -1], out=target[:, middle - start :])
+
+
+def _add_lines(signal: np.ndarray, start: int, lines: np.ndarray) -> None:
+    """In place: the magnitude of the signal with `lines` added to its k-space from `start` on."""
+    for block in _blocks(signal.shape):
+        spectrum = np.zeros(signal[block].shape, np.complex64)
+        spectrum[:, start : start + lines.shape[1]] = lines[block]
+        error = fft.ifft(spectrum, axis=1, overwrite_x=True)
+        magnitude = np.ascontiguousarray(signal[block])
+        _add_error(magnitude.ravel(), error.ravel().view(np.float32))
+        signal[block] = magnitude
 
 
 @kernel
-def _difference(moved: np.ndarray, still: np.ndarray) -> np.ndarray:
-    result = np.empty_like(still)
-    for i in range(still.size):
-        result[i] = moved[i] - still[i] if moved[i] > np.float32(-1) else np.float32(0)
-    return result
-
-
-@kernel
-def _magnitude(signal: np.ndarray, error: np.ndarray) -> np.ndarray:
-    result = np.empty_like(signal)
+def _add_error(signal: np.ndarray, error: np.ndarray) -> None:
     for i in range(signal.size):
         real, imaginary = signal[i] + error[2 * i], error[2 * i + 1]
-        result[i] = np.sqrt(real * real + imaginary * imaginary)
-    return result
+        signal[i] = np.sqrt(real * real + imaginary * imaginary)

@@ -8,8 +8,8 @@ from medaug_monai import Grid, ImageView, NonNegativeRange, Params, Range, kerne
 
 from ..arguments import draw_many, draw_whole, within
 from ..base import Artefact
-from ..gain import outer
-from ..signal import through_signal
+from ..fields import outer
+from ..signal import Signal
 from .encoding import encoded_axes
 
 
@@ -43,33 +43,32 @@ class RandSpiked(Artefact):
     def changed(
         self, values: np.ndarray, image: ImageView, amplitude: float, lines: list[list[int]], phases: list[float]
     ) -> np.ndarray:
-        shape, rows, columns = image.grid.shape, [], []
-        for line, phase in zip(lines, phases, strict=True):
-            turns = [k * np.arange(size) / size for k, size in zip(line, shape, strict=True)]
-            first, *others, last = (np.exp(2j * np.pi * turn) for turn in turns)
-            rows.append(outer([first * amplitude * np.exp(2j * np.pi * phase), *others]).ravel())
-            columns.append([last.real, last.imag])
-
-        def striped(signal: np.ndarray) -> np.ndarray:
-            signal = signal.reshape(len(signal), -1, shape[-1])
-            return _add_waves(signal, np.array(rows, np.complex64), np.array(columns, np.float32))
-
-        return through_signal(values, image, striped) if amplitude else values
+        if amplitude == 0 or image.span == 0:
+            return values
+        shape = image.grid.shape
+        rows = np.empty((shape[0], len(lines)), np.complex64)
+        planes = np.empty((len(lines), 2, values[0, 0].size), np.float32)
+        for spike, (line, phase) in enumerate(zip(lines, phases, strict=True)):
+            first, *others = (np.exp(2j * np.pi * k / n * np.arange(n)) for k, n in zip(line, shape, strict=True))
+            rows[:, spike], plane = first * amplitude * np.exp(2j * np.pi * phase), outer(others).ravel()
+            planes[spike] = plane.real, plane.imag
+        return Signal(values, image).changed_in_slabs(lambda signal, slab: _add_waves(signal, rows[slab], planes))
 
 
 @kernel
-def _add_waves(signal: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    result, wave = np.empty_like(signal), np.empty((2, signal.shape[2]), np.float32)
-    for row in range(signal.shape[1]):
-        for x in range(signal.shape[2]):
-            wave[0, x] = wave[1, x] = 0
-        for spike in range(len(rows)):
-            real, imaginary = rows[spike, row].real, rows[spike, row].imag
-            for x in range(signal.shape[2]):
-                wave[0, x] += real * columns[spike, 0, x] - imaginary * columns[spike, 1, x]
-                wave[1, x] += real * columns[spike, 1, x] + imaginary * columns[spike, 0, x]
+def _add_waves(signal: np.ndarray, rows: np.ndarray, planes: np.ndarray) -> None:
+    size = planes.shape[2]
+    along, across = np.empty(size, np.float32), np.empty(size, np.float32)
+    for row in range(len(rows)):
+        for i in range(size):
+            along[i] = across[i] = 0
+        for spike in range(len(planes)):
+            real, imaginary = rows[row, spike].real, rows[row, spike].imag
+            for i in range(size):
+                along[i] += real * planes[spike, 0, i] - imaginary * planes[spike, 1, i]
+                across[i] += real * planes[spike, 1, i] + imaginary * planes[spike, 0, i]
         for channel in range(len(signal)):
-            for x in range(signal.shape[2]):
-                along = signal[channel, row, x] + wave[0, x]
-                result[channel, row, x] = np.sqrt(along * along + wave[1, x] * wave[1, x])
-    return result
+            part = signal[channel, row * size :]
+            for i in range(size):
+                total = part[i] + along[i]
+                part[i] = np.sqrt(total * total + across[i] * across[i])

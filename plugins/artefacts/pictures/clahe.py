@@ -9,6 +9,7 @@ from medaug_monai import Grid, ImageView, Params, PositiveRange, kernel
 
 from ..arguments import ShareRange
 from ..base import Artefact
+from ..scalars import real_type, stored
 
 f32, u32 = np.float32, np.uint32
 _LEVELS = 256
@@ -37,7 +38,6 @@ class RandCLAHEd(Artefact):
 
     example: ClassVar = {"clip_limit": (2, 6)}
     neutral: ClassVar = {"amount": 0}
-    reads_bytes: ClassVar = True
 
     def sample(self, rng: Generator, grid: Grid) -> Params:
         return {"clip_limit": rng.uniform(*self.clip_limit), "amount": rng.uniform(*self.amount)}
@@ -45,7 +45,7 @@ class RandCLAHEd(Artefact):
     def changed(self, values: np.ndarray, image: ImageView, clip_limit: float, amount: float) -> np.ndarray:
         if amount == 0 or image.span == 0:
             return values
-        shape, real = (1, *image.grid.shape)[-3:], np.promote_types(values.dtype, f32).type
+        shape, real = (1, *image.grid.shape)[-3:], real_type(values.dtype)
         counts = tuple(max(min(self.tiles, size // _SMALLEST_TILE), 1) for size in shape)
         weights = _LUMA if len(values) == 3 and not self.per_channel else np.ones(1)
         groups, step = values.reshape(-1, len(weights), *shape), image.span / (_LEVELS - 1)
@@ -53,7 +53,7 @@ class RandCLAHEd(Artefact):
         for group, target in zip(groups, result, strict=True):
             _measure(group.reshape(len(group), -1), real(image.low), (weights / step).astype(real), levels.ravel())
             tables = _tables(levels, counts, clip_limit)
-            _equalise(group, levels, tables, real(amount * step), values.dtype == np.uint8, target)
+            _equalise(group, levels, tables, real(amount * step), target)
         return result.reshape(values.shape)
 
 
@@ -107,9 +107,7 @@ def _between(index: int, size: int, count: int) -> tuple[Any, Any, Any]:
 
 
 @kernel
-def _equalise(
-    values: np.ndarray, levels: np.ndarray, tables: np.ndarray, step: Any, is_bytes: bool, result: np.ndarray
-) -> None:
+def _equalise(values: np.ndarray, levels: np.ndarray, tables: np.ndarray, step: Any, result: np.ndarray) -> None:
     depth, height, width = levels.shape
     lefts, rights, shares = np.empty(width, u32), np.empty(width, u32), np.empty(width, f32)
     for x in range(width):
@@ -132,5 +130,4 @@ def _equalise(
                 moves[x] = first + shares[x] * (row[right] + rest * (row[right + one] - row[right]) - first)
             for channel in range(len(values)):
                 for x in range(width):
-                    value = values[channel, z, y, x] + step * moves[x]
-                    result[channel, z, y, x] = np.rint(min(max(value, f32(0)), f32(255))) if is_bytes else value
+                    result[channel, z, y, x] = stored(values[channel, z, y, x] + step * moves[x], result)

@@ -1,23 +1,23 @@
-import io
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image
 
-from medaug_monai import Grid, ImageView, InputError, Params, Range, kernel
+from medaug_monai import Grid, ImageView, Params, Range, kernel
 
 from ..arguments import draw_whole, within
 from ..base import Artefact
+from ..scalars import real_type, stored
+from .codec import round_trip
 
-f32 = np.float32
-_LONGEST_SIDE = 65_500
+f32, u64 = np.float32, np.uint64
+_TILE = 128
 
 
 @dataclass(eq=False, kw_only=True)
 class RandJPEGd(Artefact):
-    """Compresses the image with libjpeg and decodes it again, with 256 levels over the value range.
+    """Gives what saving as a JPEG with libjpeg and opening it again would, with 256 levels over the value range.
 
     Three channels are RGB, with colour at half the resolution; others are compressed one by one. A volume is
     compressed slice by slice, across its thickest axis.
@@ -30,7 +30,6 @@ class RandJPEGd(Artefact):
 
     example: ClassVar = {"quality": (5, 15)}
     neutral: ClassVar = {"quality": 100}
-    reads_bytes: ClassVar = True
 
     def sample(self, rng: Generator, grid: Grid) -> Params:
         return {"quality": draw_whole(rng, self.quality)}
@@ -38,52 +37,59 @@ class RandJPEGd(Artefact):
     def changed(self, values: np.ndarray, image: ImageView, quality: int) -> np.ndarray:
         if quality == 100 or image.span == 0:
             return values
-        if max(values.shape) > _LONGEST_SIDE:
-            raise InputError(f"jpeg takes sides of at most {_LONGEST_SIDE:,} voxels, not {image.grid.shape}")
         if values.dtype == np.uint8 and (image.low, image.high) == (0, 255):
             return _compressed(values, image.grid, quality)
-        real = np.promote_types(values.dtype, f32).type
-        levels = _to_levels(values.astype(real, copy=False).ravel(), real(image.low), real(255 / image.span))
-        levels = _compressed(levels.reshape(values.shape), image.grid, quality).ravel()
-        ends = real(image.low), real(image.high), real(image.span / 255)
-        return _from_levels(levels, values.astype(real, copy=False).ravel(), *ends).reshape(values.shape)
+        real, levels, result = real_type(values.dtype), np.empty(values.shape, np.uint8), np.empty_like(values)
+        _to_levels(values.ravel(), real(image.low), real(255 / image.span), levels.ravel())
+        levels, ends = _compressed(levels, image.grid, quality), (real(image.low), real(image.high))
+        _from_levels(levels.ravel(), values.ravel(), *ends, real(image.span / 255), result.ravel())
+        return result
 
 
 def _compressed(levels: np.ndarray, grid: Grid, quality: int) -> np.ndarray:
-    result = np.empty_like(levels)
-    stacks = [
-        array[None] if grid.ndim == 2 else np.moveaxis(array, grid.axis("thickest") + 1, 0)
-        for array in (levels, result)
-    ]
-    for source, target in zip(*stacks, strict=True):
-        bands = [Image.fromarray(channel) for channel in source]
-        pictures = [Image.merge("RGB", bands)] if len(bands) == 3 else bands
-        decoded = [band for picture in pictures for band in _round_trip(picture, quality)]
-        for channel, band in zip(target, decoded, strict=True):
-            channel[...] = np.frombuffer(band, np.uint8).reshape(channel.shape)
+    if grid.ndim == 2:
+        return round_trip(levels[:, None], quality)[:, 0]
+    axis = grid.axis("thickest") + 1
+    return _with_axis_moved(round_trip(_with_axis_moved(levels, axis, 1), quality), 1, axis)
+
+
+def _with_axis_moved(levels: np.ndarray, source: int, target: int) -> np.ndarray:
+    """Contiguous."""
+    moved = np.moveaxis(levels, source, target)
+    if 3 not in (source, target):
+        return np.ascontiguousarray(moved)
+    rows = levels.shape[1] * (levels.shape[2] if source == 3 else 1)
+    matrices, result = levels.reshape(len(levels), rows, -1), np.empty(moved.shape, np.uint8)
+    _transpose(matrices, result.reshape(len(levels), -1, rows))
     return result
 
 
-def _round_trip(picture: Image.Image, quality: int) -> list[bytes]:
-    stream = io.BytesIO()
-    picture.save(stream, "JPEG", quality=quality)
-    with Image.open(stream, formats=["JPEG"]) as decoded:
-        return [decoded.tobytes("raw", band) for band in decoded.getbands()]
+@kernel
+def _transpose(matrices: np.ndarray, result: np.ndarray) -> None:
+    """Through a tile that stays in cache. NumPy would take several times as long."""
+    (_, height, width), tile = matrices.shape, np.empty((_TILE, _TILE), np.uint8)
+    for channel in range(len(matrices)):
+        for top in range(0, height, _TILE):
+            for left in range(0, width, _TILE):
+                rows, columns = u64(min(_TILE, height - top)), u64(min(_TILE, width - left))
+                for y in range(rows):
+                    for x in range(columns):
+                        tile[y, x] = matrices[channel, u64(top) + y, u64(left) + x]
+                for x in range(columns):
+                    for y in range(rows):
+                        result[channel, u64(left) + x, u64(top) + y] = tile[y, x]
 
 
 @kernel
-def _to_levels(values: np.ndarray, low: Any, scale: Any) -> np.ndarray:
-    levels = np.empty(values.size, np.uint8)
+def _to_levels(values: np.ndarray, low: Any, scale: Any, levels: np.ndarray) -> None:
     for i in range(values.size):
         level = f32((values[i] - low) * scale)
         levels[i] = np.int32(min(level, f32(255)) + f32(0.5) if level > f32(0) else f32(0))
-    return levels
 
 
 @kernel
-def _from_levels(levels: np.ndarray, values: np.ndarray, low: Any, high: Any, step: Any) -> np.ndarray:
+def _from_levels(levels: np.ndarray, values: np.ndarray, low: Any, high: Any, step: Any, result: np.ndarray) -> None:
     """What lay outside the value range keeps its distance from it."""
-    result = np.empty_like(values)
     for i in range(values.size):
-        result[i] = low + step * levels[i] + (values[i] - min(max(values[i], low), high))
-    return result
+        value = type(low)(values[i])
+        result[i] = stored(low + step * levels[i] + (value - min(max(value, low), high)), result)

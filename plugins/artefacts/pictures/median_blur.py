@@ -1,18 +1,16 @@
 import math
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from medaug_monai import Grid, ImageView, InputError, NonNegativeRange, Params, kernel
+from medaug_monai import Grid, ImageView, InputError, NonNegativeRange, Params
 
 from ..base import Artefact
+from .medians import box_medians
 
-u64 = np.uint64
 _LARGEST_WINDOW = 729
-_CHUNK_BYTES = 1152  # not a power of two, which would make the scratch rows share cache sets
 
 
 @dataclass(eq=False, kw_only=True)
@@ -30,7 +28,6 @@ class RandMedianBlurd(Artefact):
 
     example: ClassVar = {"radius": (2, 4)}
     neutral: ClassVar = {"radius": 0}
-    reads_bytes: ClassVar = True
 
     def sample(self, rng: Generator, grid: Grid) -> Params:
         self._radii(grid, self.radius[1])  # fails on every call, not on one in many
@@ -45,122 +42,4 @@ class RandMedianBlurd(Artefact):
 
     def changed(self, values: np.ndarray, image: ImageView, radius: float) -> np.ndarray:
         radii = self._radii(image.grid, radius)
-        if not any(radii):
-            return values
-        if [0, *radii][-3:] in ([0, 1, 1], [0, 2, 2]):
-            planes, side = values.reshape(-1, *values.shape[-2:]), 2 * radii[-1] + 1
-            result, ranks = np.empty_like(planes), np.empty((side, planes.shape[2] + side - 1), values.dtype)
-            (_median_of_nine if side == 3 else _median_of_25)(planes, *ranks, result)
-            return result.reshape(values.shape)
-        padded = np.ascontiguousarray(np.pad(values, [(0, 0), *((r, r) for r in radii)], "edge"))
-        corners = np.indices([2 * r + 1 for r in radii]).reshape(len(radii), -1)
-        offsets = np.floor_divide(padded.strides[1:], padded.itemsize) @ corners
-        # Exchanges of floats compile to slow masked stores, so their bits are sorted as integers.
-        keys = padded.ravel().view(f"i{values.itemsize}" if values.dtype.kind == "f" else values.dtype)
-        boxes, flip = np.empty((len(offsets), _CHUNK_BYTES // keys.itemsize), keys.dtype), np.iinfo(keys.dtype).max
-        _flip_negatives(keys, flip)
-        _select(keys, offsets, _exchanges(len(offsets)), boxes)
-        _flip_negatives(keys, flip)
-        return padded[tuple(map(slice, values.shape))]
-
-
-@cache
-def _exchanges(count: int) -> np.ndarray:
-    """Batcher's merge-exchange sorting network, less the comparisons that the middle value does not depend on."""
-    pairs: list[tuple[int, int]] = []
-    for merged in (2**power for power in range((count - 1).bit_length())):
-        for gap in (merged >> halvings for halvings in range(merged.bit_length())):
-            lows = (start + i for start in range(gap % merged, count - gap, 2 * gap) for i in range(gap))
-            pairs += [(i, i + gap) for i in lows if i + gap < count and i // (2 * merged) == (i + gap) // (2 * merged)]
-    needed, kept = {count // 2}, []
-    for pair in reversed(pairs):
-        if needed.intersection(pair):
-            needed.update(pair)
-            kept.append(pair)
-    return np.array(kept[::-1], np.uint32)
-
-
-@kernel
-def _flip_negatives(keys: np.ndarray, flip: int) -> None:
-    """Puts the bits of negative floats in the floats' order, or back."""
-    for i in range(keys.size):
-        keys[i] ^= flip * (keys[i] < 0)
-
-
-@kernel
-def _select(values: np.ndarray, offsets: np.ndarray, exchanges: np.ndarray, boxes: np.ndarray) -> None:
-    """Puts each box's median at its first corner, which no later box reads. With no branches, it vectorises."""
-    chunk, end = boxes.shape[1], values.size - offsets[-1]
-    for start in range(0, end, chunk):
-        count = u64(min(chunk, end - start))
-        for member in range(len(offsets)):
-            at = u64(start + offsets[member])
-            for i in range(count):
-                boxes[member, i] = values[at + i]
-        for step in range(len(exchanges)):
-            low, high = exchanges[step, 0], exchanges[step, 1]
-            for i in range(count):
-                one, other = boxes[low, i], boxes[high, i]
-                boxes[low, i], boxes[high, i] = min(one, other), max(one, other)
-        for i in range(count):
-            values[u64(start) + i] = boxes[len(offsets) // 2, i]
-
-
-@kernel
-def _middle(first: Any, second: Any, third: Any) -> Any:
-    return max(min(first, second), min(max(first, second), third))
-
-
-@kernel
-def _median_of_nine(
-    planes: np.ndarray, lows: np.ndarray, middles: np.ndarray, highs: np.ndarray, result: np.ndarray
-) -> None:
-    """Sorts each column of three once, for the three boxes that share it."""
-    height, width = planes.shape[1:]
-    for z in range(len(planes)):
-        for y in range(height):
-            above, below = u64(max(y - 1, 0)), u64(min(y + 1, height - 1))
-            for x in range(width):
-                a, b, c = planes[z, above, x], planes[z, y, x], planes[z, below, x]
-                lows[x + 1], middles[x + 1], highs[x + 1] = min(a, b, c), _middle(a, b, c), max(a, b, c)
-            lows[0], middles[0], highs[0] = lows[1], middles[1], highs[1]
-            lows[-1], middles[-1], highs[-1] = lows[-2], middles[-2], highs[-2]
-            for x in range(width):
-                low, high = max(lows[x], lows[x + 1], lows[x + 2]), min(highs[x], highs[x + 1], highs[x + 2])
-                result[z, y, x] = _middle(low, _middle(middles[x], middles[x + 1], middles[x + 2]), high)
-
-
-@kernel
-def _sorted_five(a: Any, b: Any, c: Any, d: Any, e: Any) -> tuple[Any, Any, Any, Any, Any]:
-    """Nine exchanges, of which the compiler drops those that the caller does not need."""
-    a, b, d, e = min(a, b), max(a, b), min(d, e), max(d, e)
-    c, e = min(c, e), max(c, e)
-    c, d, b, e = min(c, d), max(c, d), min(b, e), max(b, e)
-    a, d = min(a, d), max(a, d)
-    a, c, b, d = min(a, c), max(a, c), min(b, d), max(b, d)
-    return a, min(b, c), max(b, c), d, e
-
-
-@kernel
-def _median_of_25(
-    planes: np.ndarray, p: np.ndarray, q: np.ndarray, r: np.ndarray, s: np.ndarray, t: np.ndarray, result: np.ndarray
-) -> None:
-    """Once a box's columns and then its rows are sorted, its median is on one of the three longest rising diagonals."""
-    height, width = planes.shape[1:]
-    for z in range(len(planes)):
-        for y in range(height):
-            a, b = planes[z, max(y - 2, 0)], planes[z, max(y - 1, 0)]
-            c, d, e = planes[z, y], planes[z, min(y + 1, height - 1)], planes[z, min(y + 2, height - 1)]
-            for x in range(width):
-                p[x + 2], q[x + 2], r[x + 2], s[x + 2], t[x + 2] = _sorted_five(a[x], b[x], c[x], d[x], e[x])
-            for rank in (p, q, r, s, t):
-                rank[0] = rank[1] = rank[2]
-                rank[-1] = rank[-2] = rank[-3]
-            for x in range(width):
-                _, _, _, p3, p4 = _sorted_five(p[x], p[x + 1], p[x + 2], p[x + 3], p[x + 4])
-                _, _, q2, q3, q4 = _sorted_five(q[x], q[x + 1], q[x + 2], q[x + 3], q[x + 4])
-                _, r1, r2, r3, _ = _sorted_five(r[x], r[x + 1], r[x + 2], r[x + 3], r[x + 4])
-                s0, s1, s2, _, _ = _sorted_five(s[x], s[x + 1], s[x + 2], s[x + 3], s[x + 4])
-                t0, t1, _, _, _ = _sorted_five(t[x], t[x + 1], t[x + 2], t[x + 3], t[x + 4])
-                middle = _sorted_five(p4, q3, r2, s1, t0)[2]
-                result[z, y, x] = _middle(max(p3, q2, r1, s0), middle, min(q4, r3, s2, t1))
+        return box_medians(values, radii) if any(radii) else values

@@ -1,8 +1,7 @@
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 from itertools import product
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -10,9 +9,12 @@ from numpy.random import Generator
 from medaug_monai import Grid, ImageView, InputError, NonNegativeRange, Params, kernel
 
 from ..base import Artefact
+from ..padding import Padded
+from ..scalars import inlined, real_type, stored
 
 u64 = np.uint64
 _LONGEST = 1000  # voxels
+_CHUNK = 2048
 
 
 @dataclass(eq=False, kw_only=True)
@@ -29,7 +31,6 @@ class RandMotionBlurd(Artefact):
 
     example: ClassVar = {"length": (10, 16)}
     neutral: ClassVar = {"length": 0}
-    reads_bytes: ClassVar = True
 
     def sample(self, rng: Generator, grid: Grid) -> Params:
         path = np.zeros(grid.ndim)
@@ -37,64 +38,58 @@ class RandMotionBlurd(Artefact):
         return {"path": (path * rng.uniform(*self.length) / np.linalg.norm(path)).tolist()}
 
     def changed(self, values: np.ndarray, image: ImageView, path: list[float]) -> np.ndarray:
-        voxels = [0.0, *(image.grid.millimetres(1, self.units) / image.grid.spacing * path).tolist()][-3:]
+        voxels = (image.grid.millimetres(1, self.units) / image.grid.spacing * path).tolist()
         longest = max(map(abs, voxels))
         if longest > _LONGEST:
             raise InputError(f"length: {longest:g} voxels is past the limit of {_LONGEST:,}")
         if longest <= 1:
             return values
-        taps = _line([distance / longest for distance in voxels], longest)
-        taps += [((0, 0, 0), 0.0)] * (-len(taps) % 4)
-        offsets, weights = zip(*taps, strict=True)
-        volume = values.reshape(len(values), *(1, *image.grid.shape)[-3:])
-        weights_array = np.array(weights, np.promote_types(values.dtype, np.float32))
-        return _smear(volume, np.array(offsets), weights_array, values.dtype == np.uint8).reshape(values.shape)
+        taps = _half_line([distance / longest for distance in voxels], longest)
+        taps += [((0,) * len(voxels), 0.0)] * (-len(taps) % 3)
+        corners, weights = zip(*taps, strict=True)
+        ends = np.subtract(image.grid.shape, 1)
+        offsets = np.minimum(np.maximum(corners, -ends), ends)  # any further lands on the edge too
+        padded = Padded(values, np.abs(offsets).max(0).tolist())
+        steps, weights_array = offsets @ padded.strides[-len(voxels) :], np.array(weights, real_type(values.dtype))
+        _smear(padded.flat, padded.shape, padded.strides, padded.radii, steps, weights_array)
+        return padded.result()
 
 
-def _line(step: list[float], length: float) -> list[tuple[tuple[int, ...], float]]:
+def _half_line(step: list[float], length: float) -> list[tuple[tuple[int, ...], float]]:
     """Offsets and weights: a point at each voxel of the steepest axis, shared between its neighbours on the others."""
-    weights: dict[tuple[int, ...], float] = defaultdict(float)
+    taps = []
     for count in range(1, math.ceil(length / 2 + 0.5)):  # the centre takes what is left of 1
         places = [count * distance for distance in step]
         for corner in product(*({math.floor(place), math.ceil(place)} for place in places)):
             share = math.prod(1 - abs(index - place) for index, place in zip(corner, places, strict=True))
-            for side in (corner, tuple(-index for index in corner)):
-                weights[side] += share * min(length / 2 + 0.5 - count, 1) / length
-    return sorted(weights.items())
+            taps.append((corner, share * min(length / 2 + 0.5 - count, 1) / length))
+    return taps
+
+
+@inlined
+def _pair(flat: np.ndarray, at: Any, step: Any, twice: Any) -> Any:
+    """As a difference from the centre, which leaves a constant exactly as it was."""
+    return type(twice)(flat[at + step] + flat[at - step]) - twice
 
 
 @kernel
-def _smear(values: np.ndarray, offsets: np.ndarray, weights: np.ndarray, is_bytes: bool) -> np.ndarray:
-    """Four taps at a time, as differences from the centre, which leaves a constant exactly as it was."""
-    depth, height, width = values.shape[1:]
-    real, flat, result = weights.dtype.type, values.ravel(), np.empty_like(values)
-    total, rows, margin = np.empty(width, real), np.empty(len(offsets), np.int64), 0
-    for tap in range(len(offsets)):
-        margin = min(max(margin, abs(offsets[tap, 2])), width)
-    inner = max(width - 2 * margin, 0)
-    for line in range(values.size // width):
-        channel, z, y = line // (depth * height), line // height % depth, line % height
-        for tap in range(len(offsets)):
-            plane = channel * depth + min(max(z + offsets[tap, 0], 0), depth - 1)
-            rows[tap] = (plane * height + min(max(y + offsets[tap, 1], 0), height - 1)) * width
-        centre, left = u64(line * width), u64(margin)
-        for x in range(u64(width)):
-            total[x] = flat[centre + x]
-        for k in range(0, len(offsets), 4):
-            a, b = u64(rows[k] + offsets[k, 2] + margin), u64(rows[k + 1] + offsets[k + 1, 2] + margin)
-            c, d = u64(rows[k + 2] + offsets[k + 2, 2] + margin), u64(rows[k + 3] + offsets[k + 3, 2] + margin)
-            wa, wb, wc, wd = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
-            for x in range(u64(inner)):
-                own = real(flat[centre + left + x])
-                total[left + x] += (wa * (flat[a + x] - own) + wb * (flat[b + x] - own)) + (
-                    wc * (flat[c + x] - own) + wd * (flat[d + x] - own)
-                )
-        for edge in range(width - inner):
-            at = edge if edge < margin else edge + inner
-            own, change = real(flat[line * width + at]), real(0)
-            for tap in range(len(offsets)):
-                change += weights[tap] * (flat[u64(rows[tap] + min(max(at + offsets[tap, 2], 0), width - 1))] - own)
-            total[at] += change
-        for i in range(width):
-            result[channel, z, y, i] = np.rint(total[i]) if is_bytes else total[i]
-    return result
+def _smear(flat: np.ndarray, shape: Any, strides: Any, radii: Any, steps: np.ndarray, weights: np.ndarray) -> None:
+    """Three pairs of opposite taps at a time."""
+    real, total = weights.dtype.type, np.empty(_CHUNK, weights.dtype)
+    to_centre, length = radii[0] * strides[1] + radii[1] * strides[2] + radii[2], (shape[2] - 1) * strides[2] + shape[3]
+    for channel in range(shape[0]):
+        for z in range(shape[1]):
+            for start in range(0, length, _CHUNK):
+                corner, count = u64(channel * strides[0] + z * strides[1] + start), u64(min(_CHUNK, length - start))
+                centre = corner + u64(to_centre)
+                for k in range(0, len(steps), 3):
+                    a, b, c = u64(steps[k]), u64(steps[k + 1]), u64(steps[k + 2])
+                    wa, wb, wc = weights[k], weights[k + 1], weights[k + 2]
+                    for i in range(count):
+                        at = centre + i
+                        own = real(flat[at])
+                        twice, so_far = own + own, total[i] if k else own
+                        so_far += wa * _pair(flat, at, a, twice) + wb * _pair(flat, at, b, twice)
+                        total[i] = so_far + wc * _pair(flat, at, c, twice)
+                for i in range(count):
+                    flat[corner + i] = stored(total[i], flat)

@@ -45,5 +45,7 @@ class RandUnevenLightd(Artefact):
         for size, spacing, slope, share in zip(grid.shape, grid.spacing, slopes, centre, strict=True):
             place = (np.arange(size) - share * (size - 1)) * (spacing / grid.millimetres(0.5, "fraction"))
             logs.append(place * (slope - vignette * place))
-        rows = reduce(np.add.outer, logs[:-1])
-        return scaled(values, np.stack([rows, np.ones_like(rows)], -1), np.array([np.ones(size), logs[-1]]), image.low)
+        plane = reduce(np.add.outer, logs[1:])
+        weights, basis = np.ones((len(logs[0]), 2), np.float32), np.ones((2, *plane.shape), np.float32)
+        weights[:, 0], basis[1] = logs[0], plane
+        return scaled(values, weights, basis, image.low)

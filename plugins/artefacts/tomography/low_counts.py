@@ -9,7 +9,7 @@ from medaug_monai import Grid, ImageView, NonNegativeRange, Params, kernel
 from ..arguments import draw_seed
 from ..base import Artefact
 from ..fields import smooth_noise
-from ..signal import through_signal
+from ..signal import Signal
 
 
 @dataclass(eq=False, kw_only=True)
@@ -34,22 +34,21 @@ class RandLowCountsd(Artefact):
         return {"std": rng.uniform(*self.std), "grain": rng.uniform(*self.grain), "seed": draw_seed(rng)}
 
     def changed(self, values: np.ndarray, image: ImageView, std: float, grain: float, seed: int) -> np.ndarray:
-        def noisy(uptake: np.ndarray) -> np.ndarray:
-            sigmas = image.grid.millimetres(grain, self.units) / image.grid.spacing
-            noise = smooth_noise((1, *image.grid.shape), sigmas, seed, image.stream)
-            return _counted(uptake.reshape(len(uptake), -1), noise.ravel(), np.float32(std**2 / 2))
-
-        return through_signal(values, image, noisy) if std else values
+        if std == 0 or image.span == 0:
+            return values
+        sigmas = image.grid.millimetres(grain, self.units) / image.grid.spacing
+        noise, half_variance = smooth_noise((1, *image.grid.shape), sigmas, seed, image.stream)[0], std**2 / 2
+        return Signal(values, image).changed_in_slabs(
+            lambda uptake, slab: _count(uptake, noise[slab].ravel(), np.float32(half_variance))
+        )
 
 
 @kernel
-def _counted(uptake: np.ndarray, noise: np.ndarray, half_variance: Any) -> np.ndarray:
+def _count(uptake: np.ndarray, noise: np.ndarray, half_variance: Any) -> None:
     """The root of a count is nearly normal. `(root + spread * noise)**2` is given the right mean and variance."""
-    result = np.empty_like(uptake)
     for channel in range(len(uptake)):
         for i in range(noise.size):
             mean = uptake[channel, i]
             steady = min(np.sqrt(max(mean * (mean - half_variance), np.float32(0))), mean)
             root = np.sqrt(steady) + np.sqrt(mean - steady) * noise[i]
-            result[channel, i] = root * root
-    return result
+            uptake[channel, i] = root * root

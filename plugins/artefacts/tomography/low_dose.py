@@ -5,11 +5,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from medaug_monai import Grid, ImageView, NonNegativeRange, Params, PositiveRange
+from medaug_monai import Grid, ImageView, NonNegativeRange, Params, PositiveRange, kernel
 
 from ..arguments import ShareRange, draw_seed
 from ..base import Artefact
 from ..fields import white_noise
+from ..scalars import stored
 
 
 @dataclass(eq=False, kw_only=True)
@@ -61,4 +62,14 @@ class RandLowDosed(Artefact):
         shape = [power.shape[1] if axis == axes[1] else size for axis, size in enumerate(grid.shape)]
         spectrum = white_noise((1, *shape[:-1], 2 * shape[-1]), seed, image.stream)[0].view(np.complex64)
         spectrum *= np.expand_dims(gains, tuple(axis for axis in range(grid.ndim) if axis not in axes))
-        return values + fft.irfftn(spectrum, sizes, axes, norm="forward", overwrite_x=True)
+        spectrum = fft.ifft(spectrum, axis=axes[0], norm="forward", overwrite_x=True)
+        noise, result = fft.irfft(spectrum, sizes[1], axes[1], norm="forward"), np.empty_like(values)
+        _add(values.reshape(len(values), -1), noise.ravel(), result.reshape(len(values), -1))
+        return result
+
+
+@kernel
+def _add(values: np.ndarray, noise: np.ndarray, result: np.ndarray) -> None:
+    for channel in range(len(values)):
+        for i in range(noise.size):
+            result[channel, i] = stored(values[channel, i] + noise[i], result)

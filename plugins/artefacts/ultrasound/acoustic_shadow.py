@@ -1,13 +1,14 @@
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from medaug_monai import Grid, ImageView, Params
+from medaug_monai import Grid, ImageView, Params, Range
 
-from ..arguments import ShareRange
-from .echoes import NEPERS_PER_DECIBEL, Beamed, DecibelRange, WidthRange
+from ..arguments import ShareRange, within
+from .beams import Beamed, WidthRange
+from .echoes import NEPERS_PER_DECIBEL
 
 _ONSET = 0.08  # of the image's depth: the thickness of what absorbs the sound
 
@@ -24,7 +25,7 @@ class RandAcousticShadowd(Beamed):
         depth: Where it starts, as a fraction of the image's depth.
     """
 
-    loss: DecibelRange = (4, 15)
+    loss: Annotated[Range, within(-100, 100)] = (4, 15)
     width: WidthRange = (0.08, 0.3)
     depth: ShareRange = (0, 0.5)
 
@@ -38,8 +39,9 @@ class RandAcousticShadowd(Beamed):
     def changed(
         self, values: np.ndarray, image: ImageView, loss: float, width: float, depth: float, centre: list[float]
     ) -> np.ndarray:
-        if loss == 0:
-            return values
-        beams = self.beams(image.grid)
-        absorbed = np.clip((beams.depth - depth) / _ONSET, 0, 1) * (loss * NEPERS_PER_DECIBEL)
-        return self.amplified(values, image, np.exp(-absorbed * beams.bundle(centre, width)))
+        def gain(slab: slice) -> np.ndarray:
+            beams = self.beams(image.grid, slab)
+            absorbed = np.clip((beams.depth - depth) / _ONSET, 0, 1) * (loss * NEPERS_PER_DECIBEL)
+            return np.exp(-absorbed * beams.bundle(centre, width))
+
+        return self.amplified(values, image, gain) if loss else values

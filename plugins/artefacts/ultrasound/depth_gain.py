@@ -8,7 +8,8 @@ from pydantic import Field
 from medaug_monai import Grid, ImageView, Params, SignedRange
 
 from ..arguments import draw_many, within
-from .echoes import NEPERS_PER_DECIBEL, Beamed
+from .beams import Beamed
+from .echoes import NEPERS_PER_DECIBEL
 
 
 @dataclass(eq=False, kw_only=True)
@@ -30,7 +31,10 @@ class RandDepthGaind(Beamed):
         return {"gains": draw_many(rng, self.gain, self.sliders).tolist()}
 
     def changed(self, values: np.ndarray, image: ImageView, gains: list[float]) -> np.ndarray:
-        if not any(gains):
-            return values
-        decibels = np.interp(self.beams(image.grid).depth, np.linspace(0, 1, len(gains)), gains)
-        return self.amplified(values, image, np.exp(decibels.astype(np.float32) * NEPERS_PER_DECIBEL))
+        sliders = np.linspace(0, 1, len(gains))
+
+        def gain(slab: slice) -> np.ndarray:
+            decibels = np.interp(self.beams(image.grid, slab).depth, sliders, gains)
+            return np.exp(decibels.astype(np.float32) * NEPERS_PER_DECIBEL)
+
+        return self.amplified(values, image, gain) if any(gains) else values

@@ -45,7 +45,11 @@ class RandSpeckled(Sonographic):
         real, imaginary = smooth_noise(
             (2, *grid.shape), widths / grid.spacing, seed, image.stream, amount / math.sqrt(2)
         )
-        gain = real + math.sqrt(1 - amount**2)
-        gain *= gain
-        gain += imaginary * imaginary
-        return self.amplified(values, image, np.sqrt(gain, out=gain))
+
+        def gain(slab: slice) -> np.ndarray:
+            power = real[slab] + math.sqrt(1 - amount**2)
+            power *= power
+            power += imaginary[slab] ** 2
+            return np.sqrt(power, out=power)
+
+        return self.amplified(values, image, gain)

@@ -1,0 +1,190 @@
+"""The median of a box around each voxel, by networks of comparisons: with no branches, they vectorise."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from medaug_monai import kernel
+
+from ..padding import SLACK, Padded
+
+u64 = np.uint64
+_VECTOR = 32  # values
+_RUN = 18 * _VECTOR  # boxes at a time; not a power of two, which would make the scratch rows share cache sets
+_SHORTEST_LAYER = 16
+_LARGEST_SECTION = 9  # more values than this do not fit the registers
+
+Exchange = Callable[[Any, Any], tuple[Any, Any]]  # gives the lesser and the greater
+
+
+def box_medians(values: np.ndarray, radii: Sequence[int]) -> np.ndarray:
+    """Edge voxels repeat outwards."""
+    padded = Padded(values, radii)
+    axes = [(2 * radius + 1, stride) for radius, stride in zip(padded.radii, padded.strides[1:], strict=True) if radius]
+    (side, stride), *across = axes
+    section = [sum(steps) for steps in product(*(range(0, size * step, step) for size, step in across))]
+    if side <= 5 and len(section) <= _LARGEST_SECTION and stride >= _SHORTEST_LAYER:
+        _slide(padded.flat, stride, (0,) * (side + 1), tuple(section))
+    else:
+        offsets = np.add.outer(np.arange(side) * stride, section).ravel()
+        _select(padded.flat, offsets, *_network(len(offsets)))
+    return padded.result()
+
+
+def _merged(one: list[Any], other: list[Any], exchange: Exchange) -> list[Any]:
+    """Batcher's odd-even merge of two sorted lists."""
+    if not one or not other:
+        return one + other
+    if len(one) == len(other) == 1:
+        return list(exchange(*one, *other))
+    first, *evens = _merged(one[::2], other[::2], exchange)
+    odds = _merged(one[1::2], other[1::2], exchange)
+    pairs = list(map(exchange, odds, evens, strict=False))
+    return [first, *(value for pair in pairs for value in pair), *odds[len(pairs) :], *evens[len(pairs) :]]
+
+
+def _sorted(runs: list[list[Any]], exchange: Exchange) -> list[Any]:
+    """All the values of several sorted lists."""
+    half = len(runs) // 2
+    return _merged(_sorted(runs[:half], exchange), _sorted(runs[half:], exchange), exchange) if half else runs[0]
+
+
+def _emitting(builder: Any, kind: Any) -> Exchange:
+    """Exchanges as LLVM instructions. It drops those whose results are not used."""
+    is_float = isinstance(kind, types.Float)
+    compare = builder.fcmp_ordered if is_float else builder.icmp_signed if kind.signed else builder.icmp_unsigned
+
+    def exchange(one: Any, other: Any) -> tuple[Any, Any]:
+        lesser = builder.select(compare("<", one, other), one, other)
+        return lesser, builder.select(compare(">", one, other), one, other)
+
+    return exchange
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, *offsets: Any) -> Any:
+    address = context.make_array(kind)(context, builder, array).data
+    for offset in offsets:
+        address = builder.gep(address, [cgutils.intp_t(offset) if isinstance(offset, int) else offset], inbounds=True)
+    return address
+
+
+@intrinsic
+def _sort_section(_: Any, values: Any, at: Any, section: Any, ranks: Any, to: Any) -> Any:
+    """Sorts `values[at + section]` into `ranks[to :: _RUN]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        source, start, offsets, target, first = arguments
+        steps = cgutils.unpack_tuple(builder, offsets)
+        runs = [[builder.load(_address(context, builder, values, source, start, step))] for step in steps]
+        for rank, value in enumerate(_sorted(runs, _emitting(builder, values.dtype))):
+            builder.store(value, _address(context, builder, ranks, target, first, rank * _RUN))
+
+    return types.none(values, at, section, ranks, to), generate
+
+
+@intrinsic
+def _two_medians(_: Any, ranks: Any, at: Any, starts: Any, section: Any) -> Any:
+    """Of the sorted sections at `at + starts`: the median of all but the last, and of all but the first."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, place, offsets, _ = arguments
+        size, exchange = len(section), _emitting(builder, ranks.dtype)
+        first, *shared, last = (
+            [builder.load(_address(context, builder, ranks, source, place, start, n * _RUN)) for n in range(size)]
+            for start in cgutils.unpack_tuple(builder, offsets)
+        )
+        # One more section moves the median by at most its own size, so only the middle of the others counts.
+        lowest, *middle = _sorted(shared, exchange)[(len(shared) - 1) * size // 2 :][: size + 1]
+        medians = []
+        for own in (first, last):
+            median = middle[-1]
+            for one, other in zip([lowest, *middle], reversed(own), strict=False):
+                median = exchange(median, exchange(one, other)[1])[0]
+            medians.append(median)
+        return context.make_tuple(builder, signature.return_type, medians)
+
+    return types.UniTuple(ranks.dtype, 2)(ranks, at, starts, section), generate
+
+
+@intrinsic
+def _exchange(_: Any, values: Any, one: Any, other: Any, at: Any) -> Any:
+    """Puts `values[one + at]` and `values[other + at]` in order."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array, *starts, place = arguments
+        addresses = [_address(context, builder, values, array, start, place) for start in starts]
+        pair = [builder.load(address) for address in addresses]
+        for address, value in zip(addresses, _emitting(builder, values.dtype)(*pair), strict=True):
+            builder.store(value, address)
+
+    return types.none(values, one, other, at), generate
+
+
+@kernel
+def _slide(flat: np.ndarray, stride: int, slots: Any, section: Any) -> None:
+    """For small boxes, which slide across layers that lie `stride` apart, two at a time.
+
+    A box's section in each layer is sorted once, for all the boxes that share it. `slots` has one entry more than a
+    box has sections: the lengths of tuples are known when the kernel is compiled.
+    """
+    side, layers, length = len(slots) - 1, (flat.size - SLACK) // stride, stride - section[-1]
+    ranks = np.zeros(len(slots) * len(section) * _RUN, flat.dtype)
+    firsts, seconds = np.empty(_RUN, flat.dtype), np.empty(_RUN, flat.dtype)
+    for start in range(0, length, _RUN):
+        count = min(_RUN, length - start)
+        whole = (count + _VECTOR - 1) // _VECTOR * _VECTOR
+        for layer in range(layers + layers % 2):
+            at, slot = min(layer, layers - 1) * stride + start, layer % len(slots) * len(section) * _RUN
+            for i in range(whole):
+                _sort_section(flat, at + i, section, ranks, slot + i)
+            slots = slots[1:] + (slot,)  # noqa: RUF005 - Numba cannot unpack here
+            if layer >= side and layer % 2:
+                for i in range(whole):
+                    firsts[i], seconds[i] = _two_medians(ranks, i, slots, section)
+                first, second = u64((layer - side) * stride + start), u64((layer - side + 1) * stride + start)
+                for i in range(u64(count)):
+                    flat[first + i] = firsts[i]
+                for i in range(u64(count)):
+                    flat[second + i] = seconds[i]
+
+
+@cache
+def _network(count: int) -> tuple[np.ndarray, int]:
+    """The exchanges that the median of `count` values depends on, and the place where they leave it."""
+    pairs: list[tuple[int, int]] = []
+
+    def noted(one: int, other: int) -> tuple[int, int]:
+        pairs.append((one, other))
+        return one, other
+
+    middle = _sorted([[place] for place in range(count)], noted)[count // 2]
+    needed, kept = {middle}, []
+    for pair in reversed(pairs):
+        if needed.intersection(pair):
+            needed.update(pair)
+            kept.append(pair)
+    return np.array(kept[::-1]), middle
+
+
+@kernel
+def _select(flat: np.ndarray, offsets: np.ndarray, exchanges: np.ndarray, middle: int) -> None:
+    """For a box of any size."""
+    run, end = 2 * _RUN // flat.itemsize, flat.size - SLACK - offsets[-1]
+    boxes = np.empty(len(offsets) * run, flat.dtype)
+    for start in range(0, end, run):
+        count = min(run, end - start)
+        for member in range(len(offsets)):
+            for i in range(u64(count)):
+                boxes[u64(member * run) + i] = flat[u64(start + offsets[member]) + i]
+        for step in range(len(exchanges)):
+            low, high = exchanges[step, 0] * run, exchanges[step, 1] * run
+            for i in range(count):
+                _exchange(boxes, low, high, i)
+        for i in range(u64(count)):
+            flat[u64(start) + i] = boxes[u64(middle * run) + i]
