@@ -20,7 +20,8 @@ def uniform(seed: int | Sequence[int], shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _noisy(shape: tuple[int, ...], std: float, seed: int, stream: int) -> Layer:
-    layer = Layer("noise", np.broadcast_to(np.float32(0), shape), Grid(shape[1:]), is_label=False)
+    zeros = np.broadcast_to(np.zeros(shape[-1], np.float32), shape)  # a whole row, as rows are copied faster
+    layer = Layer("noise", zeros, Grid(shape[1:]), is_label=False)
     layer.adjust(Noise("gaussian", std, 0, 1, seed, stream))
     return layer
 

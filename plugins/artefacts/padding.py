@@ -8,6 +8,8 @@ import numpy as np
 
 from medaug_monai import kernel
 
+from .scalars import copy_run
+
 u64 = np.uint64
 SLACK = 32  # values after the last voxel, so that a kernel may round its reads up to whole vectors
 
@@ -21,8 +23,7 @@ def _pad(values: np.ndarray, radii: Any, padded: np.ndarray) -> None:
             plane = channel * depth + min(max(z, 0), depth - 1)
             for y in range(-radii[1], height + radii[1]):
                 at = u64((plane * height + min(max(y, 0), height - 1)) * width)
-                for x in range(run):
-                    padded[to + reach + x] = source[at + x]
+                copy_run(source, at, padded, to + reach, width)
                 for x in range(reach):
                     padded[to + x], padded[to + reach + run + x] = source[at], source[at + run - u64(1)]
                 to += run + reach + reach
@@ -30,14 +31,12 @@ def _pad(values: np.ndarray, radii: Any, padded: np.ndarray) -> None:
 
 @kernel
 def _close_up(padded: np.ndarray, shape: Any, strides: Any) -> None:
-    to = u64(0)
+    to = 0
     for channel in range(shape[0]):
         for z in range(shape[1]):
             for y in range(shape[2]):
-                at = u64(channel * strides[0] + z * strides[1] + y * strides[2])
-                for x in range(u64(shape[3])):
-                    padded[to + x] = padded[at + x]
-                to += u64(shape[3])
+                copy_run(padded, channel * strides[0] + z * strides[1] + y * strides[2], padded, to, shape[3])
+                to += shape[3]
 
 
 class Padded:

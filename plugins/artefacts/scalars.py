@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 from numba import njit, types
-from numba.extending import overload
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
 
 f32, i32 = np.float32, np.int32
 _ROOT_HALF = int(f32(0.5**0.5).view(i32))
@@ -32,6 +33,20 @@ def _stored(value: Any, array: Any) -> Any:
         return lambda value, array: value
     low, high = f32(array.dtype.minval), f32(array.dtype.maxval)
     return lambda value, array: i32(np.rint(min(max(f32(value), low), high)))
+
+
+@intrinsic
+def copy_run(_: Any, source: Any, at: Any, target: Any, to: Any, count: Any) -> Any:
+    """`target[to : to + count] = source[at : at + count]`, unchecked. They are flat, of one dtype, and may overlap."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start, end = (
+            builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+            for kind, array, index in [(source, *arguments[:2]), (target, *arguments[2:4])]
+        )
+        cgutils.raw_memmove(builder, end, start, arguments[4], source.dtype.bitwidth // 8)
+
+    return types.none(source, types.intp, target, types.intp, types.intp), generate
 
 
 @inlined

@@ -14,12 +14,13 @@ from .scalars import inlined, real_type, stored
 
 f32 = np.float32
 _SLAB_VALUES = 1 << 16
+_HIGHEST = f32(1e38)  # a comparison with infinity would compile to slower tests of bits
 
 
 @inlined
 def _height(value: Any, low: Any, scale: Any) -> Any:
     height = f32((value - low) * scale)
-    return height if (height > f32(0)) & (height < f32(np.inf)) else f32(0)
+    return max(height, f32(0)) if height < _HIGHEST else f32(0)
 
 
 @kernel

@@ -29,9 +29,9 @@ class RandDropoutd(Artefact):
     neutral: ClassVar = {"count": 0}
 
     def sample(self, rng: Generator, grid: Grid) -> Params:
-        count = draw_whole(rng, self.count)
-        sides = np.ceil(draw_many(rng, self.size, (count, grid.ndim)) * grid.shape).astype(int)
-        starts = rng.integers(grid.shape - sides + 1)
+        count, shape = draw_whole(rng, self.count), np.array(grid.shape)
+        sides = np.ceil(draw_many(rng, self.size, (count, grid.ndim)) * shape).astype(int)
+        starts = rng.integers(shape - sides + 1)
         return {"starts": starts.tolist(), "stops": (starts + sides).tolist()}
 
     def contribute(self, plan: Plan, params: Params) -> None:

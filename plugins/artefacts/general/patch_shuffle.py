@@ -1,14 +1,15 @@
 import math
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from medaug_monai import Grid, Params, Plan
+from medaug_monai import Grid, Params, Plan, kernel
 
 from ..arguments import ShareRange
+from ..scalars import copy_run
 from .rearranging import Rearranging
 
 
@@ -41,16 +42,38 @@ class RandPatchShuffled(Rearranging):
         self.prepare(plan)
         if len(params["cycle"]) < 2:
             return
-        counts = self._counts(plan.grid)
-        sides = np.floor_divide(plan.grid.shape, counts)
-        starts = np.transpose(np.unravel_index(params["cycle"], counts)) * sides
-        tiles = [
-            (slice(None), *map(slice, *ends, strict=False))
-            for ends in zip(starts.tolist(), (starts + sides).tolist(), strict=True)
-        ]
+        counts, cycle = (1, *self._counts(plan.grid))[-3:], params["cycle"]
+        sources = np.arange(math.prod(counts))
+        sources[cycle] = sources[cycle[-1:] + cycle[:-1]]
         for layer in plan.layers:
-            source = layer.on_host()
-            result = source.copy()
-            for place, tile in enumerate(tiles):
-                result[tile] = source[tiles[place - 1]]
+            values = np.ascontiguousarray(layer.on_host())
+            result, shape = np.empty_like(values), (len(values), *(1, *values.shape[1:])[-3:])
+            _shuffle(values.ravel().view(np.uint8), shape, counts, sources, result.ravel().view(np.uint8))
             layer.put(result, copy=False)
+
+
+@kernel
+def _shuffle(values: np.ndarray, shape: Any, counts: Any, sources: np.ndarray, result: np.ndarray) -> None:
+    """Writes each byte once, and in order. `sources` holds the number of the tile that each tile comes from."""
+    channels, depth, height, width = shape
+    planes, rows, row = depth // counts[0], height // counts[1], values.size // (channels * depth * height)
+    run, moves = width // counts[2] * (row // width), np.empty(sources.size, np.int64)
+    corners = np.empty(sources.size, np.int64)
+    for tile in range(sources.size):
+        z, y, x = tile // (counts[1] * counts[2]), tile // counts[2] % counts[1], tile % counts[2]
+        corners[tile] = (z * planes * height + y * rows) * row + x * run
+    for tile in range(sources.size):
+        moves[tile] = corners[sources[tile]] - corners[tile]
+    to = 0
+    for _ in range(channels):
+        for z in range(depth):
+            for y in range(height):
+                end, down, across = to + row, z // planes, y // rows
+                if down < counts[0] and across < counts[1]:
+                    first = (down * counts[1] + across) * counts[2]
+                    for tile in range(first, first + counts[2]):
+                        copy_run(values, to + moves[tile], result, to, run)
+                        to += run
+                if to < end:
+                    copy_run(values, to, result, to, end - to)
+                to = end

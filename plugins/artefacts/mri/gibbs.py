@@ -55,4 +55,5 @@ def _truncate(signal: np.ndarray, axes: list[int], keep: float) -> None:
         kept, cut = np.split(spectrum, [max(math.ceil(keep * signal.shape[axis]), 1)], axis)
         cut[...] = 0
         _truncate(kept, others, keep)
-        signal[...] = fft.idct(spectrum, axis=axis, overwrite_x=True)  # NumPy skips a copy onto itself
+        if not np.may_share_memory(result := fft.idct(spectrum, axis=axis, overwrite_x=True), signal):
+            signal[...] = result

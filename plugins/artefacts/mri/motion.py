@@ -73,20 +73,30 @@ class RandMotiond(Artefact):
         changes = np.empty((len(columns), ends[-1] - ends[0], columns.shape[2]), np.complex64)
         for turn, shift, (start, stop) in zip(degrees, distances, pairwise(ends), strict=True):
             if start < stop:
-                moved = _moved(still, grid, turn, np.multiply(shift, grid.millimetres(1, self.units))).reshape(shape)
-                _changed_lines(moved, columns, start, changes[:, start - ends[0] : stop - ends[0]])
+                millimetres = np.multiply(shift, grid.millimetres(1, self.units))
+                lines = changes[:, start - ends[0] : stop - ends[0]]
+                _take_lines(_change_by(still, grid, turn, millimetres).reshape(shape), start, lines)
         _add_lines(columns, ends[0], changes)
         return signal.restored(still)
 
 
-def _moved(signal: np.ndarray, grid: Grid, degrees: list[float], millimetres: np.ndarray) -> np.ndarray:
-    """-1 marks what would come in from outside the image."""
+def _change_by(signal: np.ndarray, grid: Grid, degrees: list[float], millimetres: np.ndarray) -> np.ndarray:
+    """The moved signal less the still one. What would come in from outside the image is unknown, so it stays."""
     matrix = np.eye(grid.ndim + 1)
     matrix[:-1, :-1] = Rotation.from_rotvec(degrees, degrees=True).as_matrix()[: grid.ndim, : grid.ndim]
     matrix[:-1, -1] = millimetres
     plan = Plan([Layer("signal", signal, grid, is_label=False)], grid)
     plan.move([Motion.about_centre(grid, matrix)], fill=-1)
-    return plan.images()[0].on_host()
+    moved = plan.images()[0].on_host()
+    change = moved.copy() if np.may_share_memory(moved, signal) else moved  # a pose may be no move at all
+    _subtract(change.ravel(), signal.ravel())
+    return change
+
+
+@kernel
+def _subtract(moved: np.ndarray, still: np.ndarray) -> None:
+    for i in range(still.size):
+        moved[i] = (moved[i] - still[i]) * np.float32(moved[i] > np.float32(-1))
 
 
 def _blocks(shape: tuple[int, ...]) -> Iterator[tuple[slice, slice, slice]]:
@@ -97,14 +107,12 @@ def _blocks(shape: tuple[int, ...]) -> Iterator[tuple[slice, slice, slice]]:
         yield slice(first, first + count), slice(None), slice(left, left + width)
 
 
-def _changed_lines(moved: np.ndarray, still: np.ndarray, start: int, lines: np.ndarray) -> None:
-    """Fills `lines` with the change of the k-space lines from `start` on. What is unknown stays as it was."""
-    size, stop = still.shape[1], start + lines.shape[1]
+def _take_lines(signal: np.ndarray, start: int, lines: np.ndarray) -> None:
+    """Fills `lines` from the signal's k-space, from `start` on."""
+    size, stop = signal.shape[1], start + lines.shape[1]
     middle = min(max(size // 2 + 1, start), stop)
-    for block in _blocks(still.shape):
-        change = moved[block] - still[block]
-        change *= moved[block] > -1
-        half, target = fft.rfft(change, axis=1), lines[block]
+    for block in _blocks(signal.shape):
+        half, target = fft.rfft(signal[block], axis=1), lines[block]
         target[:, : middle - start] = half[:, start:middle]
         np.conjugate(half[:, size - middle : size - stop : -1], out=target[:, middle - start :])
 

@@ -15,8 +15,11 @@ from medaug_monai import kernel
 from ..scalars import inlined
 from .block_dct import quantise_blocks
 
-i32 = np.int32
-_HALF, _NEUTRAL = 1 << 15, (128 << 16) + (1 << 15) - 1  # colours have 16 bits after the point
+f32, i32 = np.float32, np.int32
+# Weights and offsets, with libjpeg's 16 bits after the point. float32 holds their sums exactly.
+_Y, _CB, _CR = (19595, 38470, 7471, 32768), (-11059, -21709, 32768, 32767), (32768, -27439, -5329, 32767)
+_RED, _GREEN, _BLUE = (0, 91881), (-22554, -46802), (116130, 0)
+_UNIT = f32(1 / 65536)
 
 
 def round_trip(levels: np.ndarray, quality: int) -> np.ndarray:
@@ -49,28 +52,34 @@ def _steps(quality: int) -> np.ndarray:
         return np.array(list(picture.quantization.values()), i32)  # type: ignore[attr-defined]
 
 
+@inlined
+def _from_rgb(r: Any, g: Any, b: Any, terms: Any, middle: int) -> Any:
+    red, green, blue = f32(terms[0]) * _UNIT, f32(terms[1]) * _UNIT, f32(terms[2]) * _UNIT
+    return i32(f32(terms[3]) * _UNIT + f32(middle) + red * r + green * g + blue * b)
+
+
 @kernel
 def _to_luma_and_chroma(rgb: np.ndarray, luma: np.ndarray, chroma: np.ndarray) -> None:
     """Chroma is the mean of 2 x 2 pixels, rounded down and up in turn. Each picture has its blue, then its red."""
     _, count, height, width = rgb.shape
-    sums = np.empty((2, 2 * chroma.shape[2]), np.uint16)
-    blues, reds, pairs = sums[0], sums[1], sums.view(np.uint32)
+    rows = np.empty((2, 2, 2 * chroma.shape[2]), np.uint8)  # blue and red, for an even row and an odd one
+    pairs, roundings = rows.view(np.uint16), (1 + np.arange(chroma.shape[2]) % 2).astype(np.uint16)
     for picture in range(count):
         for y in range(height + height % 2):
             row = min(y, height - 1)
             red, green, blue = rgb[0, picture, row], rgb[1, picture, row], rgb[2, picture, row]
-            grey, kept = luma[picture, row], y % 2
+            grey, blues, reds = luma[picture, row], rows[0, y % 2], rows[1, y % 2]
             for x in range(width):
-                r, g, b = red[x], green[x], blue[x]
-                grey[x] = i32(19595 * r + 38470 * g + 7471 * b + _HALF) >> 16
-                blues[x] = kept * blues[x] + (i32(32768 * b - 11059 * r - 21709 * g + _NEUTRAL) >> 16)
-                reds[x] = kept * reds[x] + (i32(32768 * r - 27439 * g - 5329 * b + _NEUTRAL) >> 16)
-            for colour in range(2 * kept):
-                for x in range(width, sums.shape[1]):
-                    sums[colour, x] = sums[colour, width - 1]
-                source, target = pairs[colour], chroma[2 * picture + colour, y // 2]
+                r, g, b = f32(red[x]), f32(green[x]), f32(blue[x])
+                grey[x] = _from_rgb(r, g, b, _Y, 0)
+                blues[x], reds[x] = _from_rgb(r, g, b, _CB, 128), _from_rgb(r, g, b, _CR, 128)
+            for x in range(width, blues.size):
+                blues[x], reds[x] = blues[width - 1], reds[width - 1]
+            for colour in range(2 * (y % 2)):
+                upper, lower, target = pairs[colour, 0], pairs[colour, 1], chroma[2 * picture + colour, y // 2]
                 for x in range(target.size):
-                    target[x] = i32((source[x] & 0xFFFF) + (source[x] >> 16) + 1 + (x & 1)) >> 2
+                    total = (upper[x] & 255) + (upper[x] >> 8) + (lower[x] & 255) + (lower[x] >> 8)
+                    target[x] = np.uint16(total + roundings[x]) >> 2
 
 
 @inlined
@@ -91,8 +100,9 @@ def _enlarge_row(plane: np.ndarray, y: int, height: int, width: int, blend: np.n
 
 
 @inlined
-def _shifted(level: Any, change: Any) -> Any:
-    return min(max(i32(level + (i32(change + _HALF) >> 16)), i32(0)), i32(255))
+def _from_chroma(level: Any, b: Any, r: Any, weights: Any) -> Any:
+    change = np.floor(f32(0.5) + f32(weights[0]) * _UNIT * b + f32(weights[1]) * _UNIT * r)
+    return min(max(i32(level + change), i32(0)), i32(255))
 
 
 @kernel
@@ -105,6 +115,6 @@ def _to_rgb(luma: np.ndarray, chroma: np.ndarray, rgb: np.ndarray) -> None:
             _enlarge_row(chroma[2 * picture + 1], y, height, width, blend, reds)
             grey, red, green, blue = luma[picture, y], rgb[0, picture, y], rgb[1, picture, y], rgb[2, picture, y]
             for x in range(width):
-                level, b, r = grey[x], i32(blues[x]) - 128, i32(reds[x]) - 128
-                red[x], blue[x] = _shifted(level, 91881 * r), _shifted(level, 116130 * b)
-                green[x] = _shifted(level, -22554 * b - 46802 * r)
+                level, b, r = f32(grey[x]), f32(blues[x]) - f32(128), f32(reds[x]) - f32(128)
+                red[x], blue[x] = _from_chroma(level, b, r, _RED), _from_chroma(level, b, r, _BLUE)
+                green[x] = _from_chroma(level, b, r, _GREEN)

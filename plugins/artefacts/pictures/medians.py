@@ -18,7 +18,7 @@ u64 = np.uint64
 _VECTOR = 32  # values
 _RUN = 18 * _VECTOR  # boxes at a time; not a power of two, which would make the scratch rows share cache sets
 _SHORTEST_LAYER = 16
-_LARGEST_SECTION = 9  # more values than this do not fit the registers
+_LARGEST_SLIDING_BOX = 49  # a larger one overflows the registers, and takes many seconds to compile
 
 Exchange = Callable[[Any, Any], tuple[Any, Any]]  # gives the lesser and the greater
 
@@ -29,11 +29,14 @@ def box_medians(values: np.ndarray, radii: Sequence[int]) -> np.ndarray:
     axes = [(2 * radius + 1, stride) for radius, stride in zip(padded.radii, padded.strides[1:], strict=True) if radius]
     (side, stride), *across = axes
     section = [sum(steps) for steps in product(*(range(0, size * step, step) for size, step in across))]
-    if side <= 5 and len(section) <= _LARGEST_SECTION and stride >= _SHORTEST_LAYER:
+    if side * len(section) <= _LARGEST_SLIDING_BOX and stride >= _SHORTEST_LAYER:
         _slide(padded.flat, stride, (0,) * (side + 1), tuple(section))
     else:
         offsets = np.add.outer(np.arange(side) * stride, section).ravel()
-        _select(padded.flat, offsets, *_network(len(offsets)))
+        # Exchanges of floats in memory compile to slow masked stores, so their bits are sorted as integers.
+        keys = padded.flat.view(f"i{values.itemsize}" if values.dtype.kind == "f" else values.dtype)
+        flip = np.iinfo(keys.dtype).max if values.dtype.kind == "f" else 0
+        _select(keys, flip, offsets, *_network(len(offsets)))
     return padded.result()
 
 
@@ -112,20 +115,6 @@ def _two_medians(_: Any, ranks: Any, at: Any, starts: Any, section: Any) -> Any:
     return types.UniTuple(ranks.dtype, 2)(ranks, at, starts, section), generate
 
 
-@intrinsic
-def _exchange(_: Any, values: Any, one: Any, other: Any, at: Any) -> Any:
-    """Puts `values[one + at]` and `values[other + at]` in order."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        array, *starts, place = arguments
-        addresses = [_address(context, builder, values, array, start, place) for start in starts]
-        pair = [builder.load(address) for address in addresses]
-        for address, value in zip(addresses, _emitting(builder, values.dtype)(*pair), strict=True):
-            builder.store(value, address)
-
-    return types.none(values, one, other, at), generate
-
-
 @kernel
 def _slide(flat: np.ndarray, stride: int, slots: Any, section: Any) -> None:
     """For small boxes, which slide across layers that lie `stride` apart, two at a time.
@@ -169,22 +158,24 @@ def _network(count: int) -> tuple[np.ndarray, int]:
         if needed.intersection(pair):
             needed.update(pair)
             kept.append(pair)
-    return np.array(kept[::-1]), middle
+    return np.array(kept[::-1], np.uint32), middle
 
 
 @kernel
-def _select(flat: np.ndarray, offsets: np.ndarray, exchanges: np.ndarray, middle: int) -> None:
-    """For a box of any size."""
-    run, end = 2 * _RUN // flat.itemsize, flat.size - SLACK - offsets[-1]
-    boxes = np.empty(len(offsets) * run, flat.dtype)
-    for start in range(0, end, run):
-        count = min(run, end - start)
+def _select(keys: np.ndarray, flip: int, offsets: np.ndarray, exchanges: np.ndarray, middle: int) -> None:
+    """For a box of any size. `flip` puts the bits of negative floats in the floats' order, and back."""
+    boxes, end = np.empty((len(offsets), 2 * _RUN // keys.itemsize), keys.dtype), keys.size - SLACK - offsets[-1]
+    for start in range(0, end, boxes.shape[1]):
+        count = min(boxes.shape[1], end - start)
         for member in range(len(offsets)):
-            for i in range(u64(count)):
-                boxes[u64(member * run) + i] = flat[u64(start + offsets[member]) + i]
-        for step in range(len(exchanges)):
-            low, high = exchanges[step, 0] * run, exchanges[step, 1] * run
+            source = keys[start + offsets[member] :]
             for i in range(count):
-                _exchange(boxes, low, high, i)
-        for i in range(u64(count)):
-            flat[u64(start) + i] = boxes[u64(middle * run) + i]
+                boxes[member, i] = source[i] ^ flip * (source[i] < 0)
+        for step in range(len(exchanges)):
+            low, high = exchanges[step, 0], exchanges[step, 1]
+            for i in range(count):
+                one, other = boxes[low, i], boxes[high, i]
+                boxes[low, i], boxes[high, i] = min(one, other), max(one, other)
+        medians, target = boxes[middle], keys[start:]
+        for i in range(count):
+            target[i] = medians[i] ^ flip * (medians[i] < 0)
