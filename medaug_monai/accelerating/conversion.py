@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from monai.utils import ensure_tuple
+
 from ..transforms.roles import Key
 
 
@@ -48,3 +50,8 @@ def converts(*classes: type) -> Callable[[Converter], Converter]:
 def ordered(bounds: Any) -> list[float]:
     """NumPy's old generator, which MONAI uses, takes the ends of a range in either order."""
     return sorted(map(float, bounds))
+
+
+def sizes(given: Any) -> list[Any]:
+    """MONAI keeps a whole axis for None, as for -1."""
+    return [-1 if size is None else size for size in ensure_tuple(given, wrap_array=False)]

@@ -1,12 +1,11 @@
-"""Converters for MONAI's spatial transforms and crops."""
+"""Converters for MONAI's spatial transforms."""
 
 from typing import Any
 
 import numpy as np
 from monai import transforms as monai
-from monai.utils import ensure_tuple
 
-from .conversion import Context, Conversion, converts, ordered, require
+from .conversion import Context, Conversion, converts, ordered, require, sizes
 
 NEAREST = ("nearest", "nearest-exact", "0")
 LINEAR = ("linear", "bilinear", "trilinear", "area", "1")
@@ -40,13 +39,9 @@ def _resampling(name: str, arguments: dict[str, Any], transform: Any, context: C
     return Conversion(name, arguments, gives_floats=True, notes=notes)
 
 
-def _sizes(sizes: Any) -> list[Any]:
-    return [-1 if size is None else size for size in ensure_tuple(sizes, wrap_array=False)]
-
-
 def _affine(inner: Any) -> dict[str, Any]:
     """MONAI skips a range of None, so the next one takes its axis."""
-    arguments: dict[str, Any] = {"size": _sizes(inner.spatial_size)}
+    arguments: dict[str, Any] = {"size": sizes(inner.spatial_size)}
     for name in ("rotate", "shear", "translate", "scale"):
         ranges = [bounds for bounds in getattr(inner.rand_affine_grid, f"{name}_range") if bounds is not None]
         arguments[name] = [ordered(bounds) if np.ndim(bounds) else float(bounds) for bounds in ranges]
@@ -69,7 +64,7 @@ def _rand_rotate(transform: Any, context: Context) -> Conversion:
 @converts(monai.Rand2DElasticd)
 def _rand_2d_elastic(transform: Any, context: Context) -> Conversion:
     inner = transform.rand_2d_elastic
-    field = {"spacing": _sizes(inner.deform_grid.spacing), "magnitude": ordered(inner.deform_grid.magnitude)}
+    field = {"spacing": sizes(inner.deform_grid.spacing), "magnitude": ordered(inner.deform_grid.magnitude)}
     return _resampling("monai_elastic", _affine(inner) | field, transform, context)
 
 
@@ -107,49 +102,3 @@ def _rand_axis_flip(transform: Any, context: Context) -> Conversion:
 def _rand_rotate90(transform: Any, context: Context) -> Conversion:
     arguments = {"most_turns": transform.max_k, "axes": transform.spatial_axes, "prob": transform.prob}
     return Conversion("monai_rotate90", arguments)
-
-
-def _crop(cropper: Any) -> dict[str, Any]:
-    shares = isinstance(cropper, monai.RandScaleCrop)
-    size, largest = (cropper.roi_scale, cropper.max_roi_scale) if shares else (cropper.roi_size, cropper.max_roi_size)
-    largest = _sizes(largest) if cropper.random_size else None
-    return {"size": _sizes(size), "largest": largest, "shares": shares, "centred": not cropper.random_center}
-
-
-@converts(monai.RandSpatialCropd, monai.RandScaleCropd)
-def _rand_spatial_crop(transform: Any, context: Context) -> Conversion:
-    return Conversion("monai_crop", _crop(transform.cropper))
-
-
-@converts(monai.RandSpatialCropSamplesd)
-def _rand_spatial_crop_samples(transform: Any, context: Context) -> Conversion:
-    return Conversion("monai_crop", _crop(transform.cropper.cropper) | {"count": transform.cropper.num_samples})
-
-
-@converts(monai.CenterSpatialCropd)
-def _center_spatial_crop(transform: Any, context: Context) -> Conversion:
-    return Conversion("monai_crop", {"size": _sizes(transform.cropper.roi_size), "centred": True})
-
-
-def _label_crop(transform: Any, index_keys: list[Any], **arguments: Any) -> Conversion:
-    cropper, label, image = transform.cropper, transform.label_key, transform.image_key
-    for name, key in {"label_key": label, "image_key": image}.items():
-        require(key is None or key in transform.keys, f"its {name}, {key!r}, is not among the keys that it crops")
-    arguments |= {"label": str(label), "image": None if image is None else str(image), "count": cropper.num_samples}
-    arguments |= {"size": _sizes(cropper.spatial_size), "allow_smaller": cropper.allow_smaller}
-    arguments |= {"threshold": cropper.image_threshold, "index_keys": [] if None in index_keys else index_keys}
-    return Conversion("monai_label_crop", arguments, drops=tuple(key for key in index_keys if key is not None))
-
-
-@converts(monai.RandCropByPosNegLabeld)
-def _rand_crop_by_pos_neg_label(transform: Any, context: Context) -> Conversion:
-    positive = transform.cropper.pos_ratio
-    return _label_crop(transform, [transform.bg_indices_key, transform.fg_indices_key], ratios=[1 - positive, positive])
-
-
-@converts(monai.RandCropByLabelClassesd)
-def _rand_crop_by_label_classes(transform: Any, context: Context) -> Conversion:
-    cropper = transform.cropper
-    require(not cropper.max_samples_per_class, "max_samples_per_class draws from a fixed subset of the voxels")
-    ratios = None if cropper.ratios is None else list(cropper.ratios)
-    return _label_crop(transform, [transform.indices_key], by_class=True, classes=cropper.num_classes, ratios=ratios)

@@ -8,8 +8,6 @@ from monai.utils import get_equivalent_dtype
 
 from .conversion import Context, Conversion, converts, ordered, require
 
-_EDGES = "edge voxels repeat outwards, where MONAI's filter meets zeros"
-
 
 def _step(name: str, transform: Any, dtype: Any, **arguments: Any) -> Conversion:
     """`dtype` is what MONAI's converts to; None keeps the input's."""
@@ -17,6 +15,13 @@ def _step(name: str, transform: Any, dtype: Any, **arguments: Any) -> Conversion
     require(is_single or dtype is None, "it converts to another dtype than float32")
     arguments |= {"keys": transform.keys, "prob": getattr(transform, "prob", 1)}
     return Conversion(name, arguments, gives_floats=is_single)
+
+
+def _filter(name: str, transform: Any, approx: str, **arguments: Any) -> Conversion:
+    require(approx.lower() == "erf", f"approx={approx!r} is another kernel")
+    conversion = _step(name, transform, np.float32, **arguments)
+    conversion.notes.append("edge voxels repeat outwards, where MONAI's filter meets zeros")
+    return conversion
 
 
 def _std(noise: Any) -> list[float]:
@@ -41,24 +46,18 @@ def _rand_rician_noise(transform: Any, context: Context) -> Conversion:
 @converts(monai.RandGaussianSmoothd)
 def _rand_gaussian_smooth(transform: Any, context: Context) -> Conversion:
     smooth = transform.rand_smooth
-    require(smooth.approx.lower() == "erf", f"approx={smooth.approx!r} is another kernel")
     sigma = [ordered(getattr(smooth, f"sigma_{axis}")) for axis in "xyz"]
-    conversion = _step("monai_smooth", transform, np.float32, sigma=sigma)
-    conversion.notes.append(_EDGES)
-    return conversion
+    return _filter("monai_smooth", transform, smooth.approx, sigma=sigma)
 
 
 @converts(monai.RandGaussianSharpend)
 def _rand_gaussian_sharpen(transform: Any, context: Context) -> Conversion:
     sharpen = transform.rand_sharpen
-    require(sharpen.approx.lower() == "erf", f"approx={sharpen.approx!r} is another kernel")
     first, second = ([getattr(sharpen, f"sigma{number}_{axis}") for axis in "xyz"] for number in (1, 2))
     sigmas = {"first": list(map(ordered, first)), "second": [ordered(np.ravel(bounds)) for bounds in second]}
     towards = [np.ndim(bounds) == 0 for bounds in second]
     alpha = ordered(sharpen.alpha)
-    conversion = _step("monai_sharpen", transform, np.float32, **sigmas, towards_first=towards, alpha=alpha)
-    conversion.notes.append(_EDGES)
-    return conversion
+    return _filter("monai_sharpen", transform, sharpen.approx, **sigmas, towards_first=towards, alpha=alpha)
 
 
 @converts(monai.RandShiftIntensityd)

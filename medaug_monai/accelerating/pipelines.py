@@ -1,7 +1,7 @@
 """Walks a `Compose`, and joins neighbouring converted transforms into fused ones."""
 
 import copy
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,12 +12,13 @@ from monai.utils import MAX_SEED
 from ..errors import InputError
 from ..transforms.arguments import as_tuple
 from ..transforms.recipes import build_steps
-from ..transforms.roles import Key, looks_like_label
+from ..transforms.roles import Key
 from ..transforms.step import Step
-from . import geometry, intensity  # noqa: F401 - importing them registers their converters
+from . import crops, geometry, intensity  # noqa: F401 - importing them registers their converters
 from .conversion import CONVERTERS, Context, Conversion, LeftAloneError, require
-from .fused import Fusedd
 from .report import Outcome, Report
+from .stretch import Stretch
+from .survey import all_keys, class_names, find_labels
 
 _CONTAINERS = Compose, OneOf, SomeOf, RandomOrder
 # These learn from the affine what earlier transforms did to the image, and we keep the affine.
@@ -31,77 +32,12 @@ _FOLLOW_THE_AFFINE = {
 _UNDO_THE_AFFINE = {"Orientationd", "Spacingd"}
 
 
-def _leaves(transform: Any) -> Iterator[Any]:
-    """The transform, or all that it holds. Wrappers such as `RandLambdad` hold nothing that can be seen."""
-    if isinstance(transform, Compose):
-        for inner in transform.transforms:
-            yield from _leaves(inner)
-    else:
-        yield transform
-
-
-def _class_names(transforms: Sequence[Any]) -> set[str]:
-    return {cls.__name__ for outer in transforms for leaf in _leaves(outer) for cls in type(leaf).__mro__}
-
-
-def _find_labels(compose: Compose) -> set[Key]:
-    """Keys named like labels, and those that the pipeline never interpolates and never changes in intensity."""
-    named: set[Key] = set()
-    nearest: set[Key] = set()
-    images: set[Key] = set()
-    overrides = (compose.overrides or {}) if compose.lazy is not False else {}
-    overriding = {key: override["mode"] for key, override in overrides.items() if "mode" in override}
-    modes = list(overriding.items())
-    for transform in _leaves(compose):
-        keys = as_tuple(getattr(transform, "keys", ()))
-        named.update(filter(looks_like_label, keys))
-        own = zip(keys, as_tuple(getattr(transform, "mode", ())), strict=False)
-        modes += [(key, mode) for key, mode in own if key not in overriding]
-        if type(transform).__module__.startswith("monai.transforms.intensity"):
-            images.update(keys)
-    for key, mode in modes:
-        if str(mode) in geometry.NEAREST + geometry.LINEAR:
-            (nearest if str(mode) in geometry.NEAREST else images).add(key)
-    return named | (nearest - images)
-
-
 def _must_wait(transform: Any, earlier: Sequence[Any]) -> bool:
     """Where MONAI's would have had pending operations applied, or some may be of a transform that we cannot mimic."""
     if not isinstance(transform, LazyTrait) or transform.requires_current_data:
         return True
     left = [part for part in earlier if not isinstance(part, Step)]
     return any(isinstance(part, LazyTrait) and isinstance(part, RandomizableTrait) for part in left)
-
-
-@dataclass
-class _Stretch:
-    """Neighbouring converted transforms that can be one of ours."""
-
-    allow_missing_keys: bool
-    waits: bool
-    keys: dict[Key, None] = field(default_factory=dict)
-    floats: list[Key] = field(default_factory=list)
-    drops: list[Key] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
-
-    def takes(self, transform: Any, step: Step) -> bool:
-        """Geometry moves all keys together, and what comes before several crops is drawn once for them all."""
-        if transform.allow_missing_keys != self.allow_missing_keys or step.sample_count is not None:
-            return False
-        if step.is_geometric and not self.keys.keys() <= set(transform.keys):
-            return False
-        return set(transform.keys) <= self.keys.keys() or not any(earlier.is_geometric for earlier in self.steps)
-
-    def add(self, transform: Any, step: Step, conversion: Conversion) -> None:
-        self.keys |= dict.fromkeys(transform.keys)
-        self.floats += transform.keys if conversion.gives_floats else ()
-        self.drops += conversion.drops
-        self.steps.append(step)
-
-    def fused(self, labels: Collection[Key]) -> Fusedd:
-        keys, own_labels = list(self.keys), [key for key in self.keys if key in labels]
-        options: dict[str, Any] = {"floats": self.floats, "drops": self.drops, "steps": self.steps, "waits": self.waits}
-        return Fusedd(keys, label_keys=own_labels, allow_missing_keys=self.allow_missing_keys, **options)
 
 
 @dataclass
@@ -116,11 +52,11 @@ class _Walk:
         is_sequence, transforms = type(container) is Compose, container.transforms
         for index, transform in enumerate(transforms):
             place = f"{position}{index}"
-            after = later | _class_names(transforms[index + 1 :] if is_sequence else transforms)
+            after = later | class_names(transforms[index + 1 :] if is_sequence else transforms)
             if type(transform) in _CONTAINERS:
                 parts.append(self.container(transform, f"{place}.", after))
                 continue
-            stretch = parts[-1] if is_sequence and parts and isinstance(parts[-1], _Stretch) else None
+            stretch = parts[-1] if is_sequence and parts and isinstance(parts[-1], Stretch) else None
             try:
                 step, conversion = self._convert(transform, container, after)
                 joins = stretch is not None and stretch.takes(transform, step)
@@ -130,7 +66,7 @@ class _Walk:
                 parts.append(transform)
                 continue
             if not joins:
-                parts.append(_Stretch(transform.allow_missing_keys, _must_wait(transform, parts)))
+                parts.append(Stretch(transform.allow_missing_keys, _must_wait(transform, parts)))
             parts[-1].add(transform, step, conversion)
             self.report.append(Outcome(place, type(transform).__name__, conversion.name, "; ".join(conversion.notes)))
         result = copy.copy(container)  # a new one would reseed the transforms that it shares with the old
@@ -139,7 +75,7 @@ class _Walk:
         return result
 
     def _built(self, part: Any, state: np.random.RandomState) -> Any:
-        if not isinstance(part, _Stretch):
+        if not isinstance(part, Stretch):
             return part
         return part.fused(self.labels).set_random_state(int(state.randint(MAX_SEED, dtype="uint32")))
 
@@ -193,11 +129,10 @@ def accelerate(
         compose = Compose(transforms)
     assert isinstance(compose, Compose)
     names = {name if isinstance(name, str) else name.__name__ for name in as_tuple(leave)}
-    if stray := sorted(names - _class_names([compose])):
+    if stray := sorted(names - class_names([compose])):
         raise InputError(f"leave: the pipeline has no {stray[0]}")
-    labels = _find_labels(compose) if label_keys is None else as_tuple(label_keys)
-    keys = {key for transform in _leaves(compose) for key in as_tuple(getattr(transform, "keys", ()))}
-    if unknown := [key for key in as_tuple(label_keys or ()) if key not in keys]:
+    labels = find_labels(compose) if label_keys is None else as_tuple(label_keys)
+    if unknown := [key for key in as_tuple(label_keys or ()) if key not in all_keys(compose)]:
         raise InputError(f"label_keys: no transform of the pipeline has the key {unknown[0]!r}")
     walk = _Walk(labels, names)
     result: Any = walk.container(compose, "", set())

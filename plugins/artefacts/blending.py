@@ -7,7 +7,7 @@ import numpy as np
 from medaug_monai import kernel
 
 from .fields import outer
-from .scalars import real_type, stored
+from .intrinsics import real_type, stored
 
 _RUN = 4096
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from medaug_monai import kernel
 
-from .scalars import expm1, real_type, stored
+from .intrinsics import expm1, real_type, stored
 
 f32 = np.float32
 LARGEST_LOG_GAIN = 5

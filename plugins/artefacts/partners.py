@@ -44,6 +44,11 @@ class PartnerDataset(Dataset):
 def as_array(name: str, value: Any) -> np.ndarray:
     if getattr(value, "pending_operations", None):
         raise InputError(f"{name!r} has lazy operations pending; put ApplyPendingd first")
+    if hasattr(value, "GetSpacing"):
+        raise InputError(
+            f"{name!r} is an ITK image, but a partner must be a channel-first array or tensor; "
+            "LoadImaged(..., ensure_channel_first=True) gives one"
+        )
     if not isinstance(value, torch.Tensor):
         return np.asarray(value)
     tensor = value.as_subclass(torch.Tensor).detach().cpu()

@@ -10,10 +10,10 @@ import numpy as np
 
 from medaug_monai import ImageView, kernel
 
-from .scalars import inlined, real_type, stored
+from .intrinsics import inlined, real_type, stored
 
 f32 = np.float32
-_SLAB_VALUES = 1 << 16
+_SLAB_VALUES = 1 << 18
 _HIGHEST = f32(1e38)  # a comparison with infinity would compile to slower tests of bits
 
 

@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from medaug_monai import Crop, Grid, Motion, Move, Params, Plan, SignedRange, Step
 
-from .common import Listed, Resampling, Sizes, shape_for
+from .arguments import Listed, Sizes, shape_for
+from .bases import Resampling
 
 Ranges = Annotated[tuple[SignedRange, ...], Listed]
 

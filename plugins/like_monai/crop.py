@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from medaug_monai import Crop, Geometric, Grid, InputError, Move, Params, Probability, SampleCount
 
-from .common import Listed, per_axis, shape_for
+from .arguments import Listed, per_axis, shape_for
 
 Lengths = Annotated[tuple[float, ...], Listed]
 

@@ -20,7 +20,7 @@ from medaug_monai import (
     is_foreground,
 )
 
-from .common import Listed, Sizes, shape_for
+from .arguments import Listed, Sizes, shape_for
 
 
 @dataclass(eq=False, kw_only=True)

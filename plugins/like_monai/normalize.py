@@ -5,7 +5,7 @@ import numpy as np
 
 from medaug_monai import ChannelLinear, ImageView, InputError, Pointwise, Probability
 
-from .common import Listed
+from .arguments import Listed
 
 Numbers = Annotated[tuple[float, ...], Listed]
 

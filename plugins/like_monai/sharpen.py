@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from medaug_monai import Filter, Grid, ImageView, NonNegativeRange, Params, Range
 
-from .common import gaussian
+from .gaussian import gaussian
 
 Sigmas = tuple[NonNegativeRange, NonNegativeRange, NonNegativeRange]
 

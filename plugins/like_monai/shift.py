@@ -5,7 +5,7 @@ import numpy as np
 
 from medaug_monai import ChannelLinear, ImageView, Linear, SignedRange
 
-from .common import PerChannel
+from .bases import PerChannel
 
 
 @dataclass(eq=False, kw_only=True)

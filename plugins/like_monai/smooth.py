@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from medaug_monai import Filter, Grid, ImageView, NonNegativeRange, Params, Separable
 
-from .common import gaussian
+from .gaussian import gaussian
 
 
 @dataclass(eq=False, kw_only=True)

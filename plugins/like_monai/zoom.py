@@ -8,7 +8,8 @@ from pydantic import Field
 
 from medaug_monai import Crop, Grid, Motion, Move, Params, PositiveRange
 
-from .common import Listed, Resampling, per_axis
+from .arguments import Listed, per_axis
+from .bases import Resampling
 
 
 @dataclass(eq=False, kw_only=True)

@@ -8,7 +8,8 @@ from helpers import KEYS, ball, located, texture
 from medaug_monai import Augmentd, InputError, replay
 from medaug_monai.registry import installed
 from medaug_monai.transforms import values
-from medaug_plugins.artefacts import medaug_transforms
+from medaug_plugins.artefacts import medaug_transforms, signal
+from medaug_plugins.artefacts.mri import motion
 
 EVERY = pytest.mark.parametrize("name", medaug_transforms())
 
@@ -68,6 +69,32 @@ def test_bytes_get_the_floats_result_rounded_and_saturated(name):
         for pixels in (image, image.astype(np.float32))
     ]
     np.testing.assert_allclose(results[0], results[1].clip(0, 255), atol=0.51)
+
+
+@pytest.mark.parametrize("name", ["bias_field", "depth_gain", "low_dose"])
+@pytest.mark.parametrize("dtype", ["int16", "uint16", "int32"])
+def test_wider_integers_saturate(name, dtype):
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    image = np.rint(high - (high - low) / 300 * texture((1, 30, 30), "float64").clip(90) + (high - low) * 0.3)
+    result, exact = (
+        build(name, seed=1, value_range=(low, high))(sample_of(pixels))["image"]
+        for pixels in (image.astype(dtype), image)
+    )
+    assert exact.max() > high
+    np.testing.assert_allclose(result, exact.clip(low, high), atol=0.5 + 1e-6 * (high - low), rtol=0)
+
+
+@pytest.mark.parametrize(
+    "name", ["spike", "low_counts", "speckle", "acoustic_shadow", "depth_gain", "reverberation", "motion"]
+)
+@pytest.mark.parametrize("shape", [(2, 41, 60), (1, 13, 40, 9)])
+def test_working_in_parts_changes_nothing(name, shape, monkeypatch):
+    curved = {"apex": 0.3} if hasattr(build(name), "apex") else {}
+    sample = sample_of(texture(shape))
+    expected = build(name, **curved)(sample)["image"]
+    monkeypatch.setattr(signal, "_SLAB_VALUES", 700)
+    monkeypatch.setattr(motion, "_BLOCK_VALUES", 700)
+    np.testing.assert_allclose(build(name, **curved)(sample)["image"], expected, atol=1e-3)
 
 
 @EVERY

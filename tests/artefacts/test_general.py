@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 import torch
 from artefacts.running import run
 from hypothesis import given
@@ -168,6 +169,7 @@ def test_mixup_never_averages_class_numbers():
         ({"class": 1, "partner_class": 2}, {"class_keys": "class"}, "one-hot"),
         ({"partner_image": texture((1, 12, 11))}, {}, "same crop"),
         ({"partner_label": np.ones((3, 12, 10))}, {}, "float64"),
+        ({"partner_image": sitk.Image(12, 10, sitk.sitkFloat32)}, {}, "'partner_image' is an ITK image"),
         ({}, {"partner": "other_"}, "other_image"),
     ],
 )

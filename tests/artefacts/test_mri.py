@@ -14,7 +14,7 @@ from helpers import ball, dice, located, texture
 SHAPES = [(2, 24, 30), (1, 18, 24, 12)]
 
 
-@pytest.mark.parametrize("shape", [*SHAPES, (1, 20, 1, 22)])
+@pytest.mark.parametrize("shape", [*SHAPES, (1, 20, 1, 22), (1, 5, 50, 45)])
 @pytest.mark.parametrize("strength", [0.3, 4])
 def test_a_bias_field_is_the_exponential_of_a_cubic_with_the_asked_peak(shape, strength):
     image = texture(shape, "float64") - 1000
@@ -54,7 +54,7 @@ def test_spikes_are_points_in_k_space(shape):
     np.testing.assert_allclose(result, np.abs(np.fft.ifftn(spectrum, axes=axes)), atol=2e-3)
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", [*SHAPES, (2, 10, 128)])
 def test_gibbs_ringing_is_a_cut_in_the_k_space_of_the_mirrored_image(shape):
     image, axes = texture(shape), range(1, len(shape))
     spectrum = np.fft.fftn(np.pad(image, [(0, 0), *((0, size) for size in shape[1:])], "symmetric"), axes=axes)
@@ -96,6 +96,13 @@ def test_low_resolution_is_block_means_interpolated_back(shape):
     image = texture(shape)
     expected = resize(downscale_local_mean(image, (1, *[3] * (len(shape) - 1))), shape, order=1, mode="edge")
     np.testing.assert_allclose(run("low_resolution", image, voxel_size=3)[0], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("size", [2, 40])
+def test_low_resolution_is_the_same_on_long_rows_and_with_very_large_voxels(size):
+    image = texture((1, 80, 1200))
+    expected = resize(downscale_local_mean(image, (1, size, size)), image.shape, order=1, mode="edge")
+    np.testing.assert_allclose(run("low_resolution", image, voxel_size=size)[0], expected, atol=1e-3)
 
 
 def test_low_resolution_spares_an_axis_that_is_coarse_already():

@@ -83,6 +83,13 @@ def test_the_median_is_scipys(shape, radius, dtype):
     np.testing.assert_array_equal(run("median_blur", image, radius=radius)[0], expected)
 
 
+@pytest.mark.parametrize(("shape", "radius"), [((1, 9, 1300), 1), ((2, 6, 33, 41), 1), ((1, 12, 700), 4)])
+def test_the_median_is_scipys_where_a_layer_takes_several_runs(shape, radius):
+    image = texture(shape) - 120
+    expected = ndimage.median_filter(image, 2 * radius + 1, mode="nearest", axes=range(1, image.ndim))
+    np.testing.assert_array_equal(run("median_blur", image, radius=radius)[0], expected)
+
+
 def test_a_median_of_25_is_right_for_every_count_of_ones_in_its_columns():
     """A network of comparisons that is right for zeros and ones is right for all values."""
     counts = np.array(list(product(range(6), repeat=5)))
@@ -109,7 +116,7 @@ def test_motion_blur_spreads_a_point_evenly_along_its_path(seed, length, shape):
     np.testing.assert_allclose(weights * places.T @ places, np.outer(drawn["path"], drawn["path"]) / 12, atol=0.3)
 
 
-@pytest.mark.parametrize("shape", [(30, 25), (9, 3), (8, 9, 12)])
+@pytest.mark.parametrize("shape", [(70, 45), (9, 3), (8, 9, 12)])
 def test_motion_blur_is_a_convolution_that_repeats_the_edges(shape):
     point, image = np.pad(np.ones([1] * len(shape), np.float32), 6)[None], texture((1, *shape), "uint8")
     expected = ndimage.convolve(image[0].astype(float), run("motion_blur", point, length=9)[0][0], mode="nearest")
@@ -131,10 +138,20 @@ def test_jpeg_gives_what_a_saved_file_holds():
     np.testing.assert_allclose(result, expected * 4.0 - 500)
 
 
-def test_jpeg_compresses_a_volumes_slices():
-    volume = texture((2, 20, 3, 17), "uint8")
-    result, _ = run("jpeg", located(volume, (1, 4, 1)), quality=30)
-    np.testing.assert_array_equal(result[1, :, 2], saved_and_opened(volume[1, :, 2], 30))
+@given(st.sampled_from([1, 3]), st.integers(1, 70), st.integers(1, 70), st.integers(1, 99), st.booleans())
+def test_jpeg_agrees_with_libjpeg_in_every_pixel(channels, height, width, quality, is_black_and_white):
+    image = np.random.default_rng(quality).integers(256, size=(channels, height, width), dtype=np.uint8)
+    image = image // 128 * 255 if is_black_and_white else image
+    expected = saved_and_opened(np.moveaxis(image, 0, -1) if channels == 3 else image[0], quality)
+    np.testing.assert_array_equal(np.moveaxis(run("jpeg", image, quality=quality)[0], 0, -1), np.atleast_3d(expected))
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_jpeg_compresses_a_volumes_slices(axis):
+    volume = texture((2, 20, 11, 17), "uint8")
+    result, _ = run("jpeg", located(volume, np.roll((4, 1, 1), axis)), quality=30)
+    expected = [saved_and_opened(picture, 30) for picture in np.moveaxis(volume[1], axis, 0)]
+    np.testing.assert_array_equal(result[1], np.stack(expected, axis))
 
 
 def test_stain_scales_each_dye_of_a_slide_made_by_beer_lambert():

@@ -1,17 +1,16 @@
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar
+from itertools import cycle
+from typing import Annotated, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from medaug_monai import Grid, ImageView, InputError, Layer, Params, Plan, Probability, kernel
+from medaug_monai import Curve, Grid, ImageView, InputError, Layer, Linear, Params, Plan, Pointwise, Probability, kernel
 
 from ..arguments import ShareRange
-from ..base import Artefact
 from ..partners import PREFIX, partner_of
-from ..scalars import real_type, stored
 
 f32 = np.float32
 _PROBES = 1 << 13  # the voxels that a channel's histogram is estimated from
@@ -19,7 +18,7 @@ _NODES = np.linspace(0, 1, 16 * 255 + 1)  # every level of uint8 is one of them
 
 
 @dataclass(eq=False, kw_only=True)
-class RandHistogramMatchingd(Artefact):
+class RandHistogramMatchingd(Pointwise):
     """Gives each channel the histogram of a [partner's](#mixing-two-samples), within the image's own value range.
 
     Voxels at the bottom of the range are background: they count in neither histogram, and stay as they are.
@@ -66,23 +65,21 @@ class RandHistogramMatchingd(Artefact):
 
     def contribute(self, plan: Plan, params: Params) -> None:
         for layer in self.layers(plan):
-            self.change(layer, {**params, "references": self._references(plan, layer)})
+            references, image = self._references(plan, layer), ImageView(layer, self.value_range)
+            tones = [_sorted_tones(channel, image) for channel in layer.on_host()]
+            targets = list(map(_matched, tones, cycle(references), strict=False))
+            layer.change(self, {**params, "targets": targets})
 
-    def changed(self, values: np.ndarray, image: ImageView, amount: float, references: list[np.ndarray]) -> np.ndarray:
-        if amount == 0 or image.span == 0:
-            return values
-        result, real = np.empty_like(values), real_type(values.dtype)
-        ends = real(image.low), real((len(_NODES) - 1) / image.span)
-        for number, (channel, target) in enumerate(zip(values, result, strict=True)):
-            tones, reference = _sorted_tones(channel, image), references[number % len(references)]
-            moves = (amount * image.span * (_matched(tones, reference) - _NODES)).astype(real)
-            if values.dtype == np.uint8:
-                table = np.empty(256, np.uint8)
-                _move(np.arange(256, dtype=np.uint8), *ends, moves, table)
-                _look_up(channel.ravel(), table, target.ravel())
-            else:
-                _move(channel.ravel(), *ends, moves, target.ravel())
-        return result
+    def operation(self, image: ImageView, amount: float, targets: list[np.ndarray]) -> Linear | Curve:
+        low, span = image.low, image.span
+        moves = [(amount * span * (target - _NODES)).astype(f32) for target in targets]
+
+        def moved(block: np.ndarray) -> np.ndarray:
+            for row, table in zip(block, moves, strict=True):
+                _move(row, low, span, table)
+            return block
+
+        return Curve(moved) if amount and span else Linear()
 
 
 @lru_cache(maxsize=64)
@@ -113,23 +110,17 @@ def _matched(tones: np.ndarray, reference: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _move(values: np.ndarray, low: Any, scale: Any, moves: np.ndarray, result: np.ndarray) -> None:
-    last, chunk = f32(moves.size - 1.001), 1024
-    nodes, rests = np.empty(chunk, np.uint32), np.empty(chunk, moves.dtype)
+def _move(values: np.ndarray, low: float, span: float, moves: np.ndarray) -> None:
+    """In place, by the moves of the nodes on either side."""
+    real, last, chunk = values.dtype.type, f32(moves.size - 1.001), 1024
+    bottom, scale = real(low), real((moves.size - 1) / span)
+    nodes, rests = np.empty(chunk, np.uint32), np.empty(chunk, f32)
     for start in range(0, values.size, chunk):
-        part, target = values[start : start + chunk], result[start : start + chunk]
+        part = values[start : start + chunk]
         for i in range(part.size):
-            place = f32((part[i] - low) * scale)
+            place = f32((part[i] - bottom) * scale)
             place = min(place, last) if place > f32(0) else f32(0)
             nodes[i], rests[i] = np.int32(place), place - f32(np.int32(place))
         for i in range(part.size):
             move = moves[nodes[i]]
-            rests[i] = move + rests[i] * (moves[nodes[i] + np.uint32(1)] - move)
-        for i in range(part.size):
-            target[i] = stored(part[i] + rests[i], result)
-
-
-@kernel
-def _look_up(values: np.ndarray, table: np.ndarray, result: np.ndarray) -> None:
-    for i in range(values.size):
-        result[i] = table[values[i]]
+            part[i] += move + rests[i] * (moves[nodes[i] + np.uint32(1)] - move)

@@ -11,7 +11,7 @@ from ..arguments import ShareRange, draw_seed
 from ..base import Artefact
 from ..blending import blended
 from ..fields import uniform, white_noise
-from ..scalars import real_type, stored
+from ..intrinsics import real_type, stored
 
 _LARGEST_DIRECT_ID = 4095
 _CHUNK = 1024

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from medaug_monai import Grid, ImageView, Layer, Params, PositiveRange, Power
 
 from ..blending import blended
-from ..scalars import real_type
+from ..intrinsics import real_type
 from .spot import Local, profiles
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from medaug_monai import Grid, Params, Plan, kernel
 
 from ..arguments import ShareRange
-from ..scalars import copy_run
+from ..intrinsics import copy_run
 from .rearranging import Rearranging
 
 

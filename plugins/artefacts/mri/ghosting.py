@@ -8,7 +8,7 @@ from medaug_monai import Axes, Grid, ImageView, Params, Range
 
 from ..arguments import draw_whole, within
 from ..base import Artefact
-from ..resampling import mixed_along
+from .averaging import mixed_along
 from .encoding import draw_axis
 
 

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from medaug_monai import Grid, ImageView, Params, PositiveRange
 
 from ..base import Artefact
-from ..resampling import coarsened
+from .coarsening import coarsened
 
 
 @dataclass(eq=False, kw_only=True)

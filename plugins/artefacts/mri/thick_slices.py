@@ -7,7 +7,7 @@ from numpy.random import Generator
 from medaug_monai import Axes, Grid, ImageView, Params, PositiveRange
 
 from ..base import Artefact
-from ..resampling import coarsened
+from .coarsening import coarsened
 from .encoding import draw_axis, encoded_axes
 
 

@@ -4,18 +4,19 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
+from skimage.color import rgb2yuv
 
 from medaug_monai import Grid, ImageView, Params, PositiveRange, kernel
 
 from ..arguments import ShareRange
 from ..base import Artefact
-from ..scalars import real_type, stored
+from ..intrinsics import real_type, stored
 
 f32, u32 = np.float32, np.uint32
 _LEVELS = 256
 _ENTRIES = _LEVELS + 8  # a table repeats its last level, for interpolation, and stays a whole number of vectors
 _SMALLEST_TILE = 4
-_LUMA = np.array([0.299, 0.587, 0.114])
+_LUMA = rgb2yuv(np.eye(3))[:, 0]
 
 
 @dataclass(eq=False, kw_only=True)

@@ -8,8 +8,8 @@ from medaug_monai import Grid, ImageView, Params, Range, kernel
 
 from ..arguments import draw_whole, within
 from ..base import Artefact
-from ..scalars import real_type, stored
-from .codec import round_trip
+from ..intrinsics import real_type, stored
+from .jpeg_codec import round_trip
 
 f32, u64 = np.float32, np.uint64
 _TILE = 128

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 
 from medaug_monai import kernel
 
-from ..padding import SLACK, Padded
+from .padding import SLACK, Padded
 
 u64 = np.uint64
 _VECTOR = 32  # values

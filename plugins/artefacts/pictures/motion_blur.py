@@ -9,8 +9,8 @@ from numpy.random import Generator
 from medaug_monai import Grid, ImageView, InputError, NonNegativeRange, Params, kernel
 
 from ..base import Artefact
-from ..padding import Padded
-from ..scalars import inlined, real_type, stored
+from ..intrinsics import inlined, real_type, stored
+from .padding import Padded
 
 u64 = np.uint64
 _LONGEST = 1000  # voxels
@@ -46,12 +46,12 @@ class RandMotionBlurd(Artefact):
             return values
         taps = _half_line([distance / longest for distance in voxels], longest)
         taps += [((0,) * len(voxels), 0.0)] * (-len(taps) % 3)
-        corners, weights = zip(*taps, strict=True)
-        ends = np.subtract(image.grid.shape, 1)
-        offsets = np.minimum(np.maximum(corners, -ends), ends)  # any further lands on the edge too
-        padded = Padded(values, np.abs(offsets).max(0).tolist())
-        steps, weights_array = offsets @ padded.strides[-len(voxels) :], np.array(weights, real_type(values.dtype))
-        _smear(padded.flat, padded.shape, padded.strides, padded.radii, steps, weights_array)
+        # An offset as long as its axis lands on the edge, as any longer one does.
+        offsets = [[min(max(i, 1 - n), n - 1) for i, n in zip(at, values.shape[1:], strict=True)] for at, _ in taps]
+        padded = Padded(values, [max(map(abs, axis)) for axis in zip(*offsets, strict=True)])
+        steps = np.array([math.sumprod(offset, padded.strides[-len(offset) :]) for offset in offsets])
+        weights = np.array([weight for _, weight in taps], real_type(values.dtype))
+        _smear(padded.flat, padded.shape, padded.strides, padded.radii, steps, weights)
         return padded.result()
 
 

@@ -1,11 +1,10 @@
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from medaug_monai import Grid, ImageView, Linear, Params, Pointwise, SignedRange, kernel
+from medaug_monai import Curve, Grid, ImageView, Linear, Params, Pointwise, SignedRange, kernel
 
 from ..arguments import draw_seed, within
 from ..fields import uniform
@@ -33,23 +32,24 @@ class RandToneCurved(Pointwise):
     def sample(self, rng: Generator, grid: Grid) -> Params:
         return {"seed": draw_seed(rng)}
 
-    def operation(self, image: ImageView, seed: int) -> Linear | Callable[[np.ndarray], np.ndarray]:
-        least, most = np.transpose([self.shadows, self.highlights])
-        lifts = least + (most - least) * uniform(seed, (image.channels if self.per_channel else 1, 2))
+    def operation(self, image: ImageView, seed: int) -> Linear | Curve:
+        draws, bounds = uniform(seed, (image.channels if self.per_channel else 1, 2)), (self.shadows, self.highlights)
+        lifts = [[a + (b - a) * draw for (a, b), draw in zip(bounds, pair, strict=True)] for pair in draws.tolist()]
         low, span = image.low, image.span
 
         def bent(block: np.ndarray) -> np.ndarray:
-            real = block.dtype.type
             for channel, row in enumerate(block):
-                _bend(row, real(low), real(1 / span), *(3 * span * lifts[channel % len(lifts)]).astype(real))
+                _bend(row, low, span, *lifts[channel % len(lifts)])
             return block
 
-        return bent if span and lifts.any() else Linear()
+        return Curve(bent) if span and any(map(any, lifts)) else Linear()
 
 
 @kernel
-def _bend(values: np.ndarray, low: Any, scale: Any, shadows: Any, highlights: Any) -> None:
+def _bend(values: np.ndarray, low: float, span: float, shadows: float, highlights: float) -> None:
+    real = values.dtype.type
+    bottom, scale, lower, upper = real(low), real(1 / span), real(3 * span * shadows), real(3 * span * highlights)
     for i in range(values.size):
-        tone = min(max((values[i] - low) * scale, np.float32(0)), np.float32(1))
-        rest = np.float32(1) - tone
-        values[i] += tone * rest * (rest * shadows + tone * highlights)
+        tone = min(max((values[i] - bottom) * scale, real(0)), real(1))
+        rest = real(1) - tone
+        values[i] += tone * rest * (rest * lower + tone * upper)

@@ -10,7 +10,7 @@ from medaug_monai import Grid, ImageView, NonNegativeRange, Params, PositiveRang
 from ..arguments import ShareRange, draw_seed
 from ..base import Artefact
 from ..fields import white_noise
-from ..scalars import stored
+from ..intrinsics import stored
 
 
 @dataclass(eq=False, kw_only=True)

@@ -59,7 +59,7 @@ class Beams:
             if self._apex is not None:
                 place, half = np.arctan2(place, self._places[self._axis]), math.atan2(half, 1 + self._apex)
             squared = squared + ((place / half - 2 * centre[axis]) / width) ** 2
-        return np.exp(-math.log(2) * np.minimum(squared, 10) ** 2)
+        return np.exp(-math.log(2) * np.minimum(squared, 5) ** 2) * (squared < 5)  # the tiniest floats are slow
 
     def nearer(self, distance: np.ndarray) -> list[np.ndarray]:
         """For each axis, the indices of the points that lie `distance` nearer to the probe on the same beams."""

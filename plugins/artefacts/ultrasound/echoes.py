@@ -11,7 +11,7 @@ from pydantic import Field
 from medaug_monai import Grid, ImageView, InputError, kernel
 
 from ..base import Artefact
-from ..scalars import expm1, log
+from ..intrinsics import expm1, log
 from ..signal import Signal
 
 f32 = np.float32

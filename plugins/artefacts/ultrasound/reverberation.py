@@ -8,7 +8,7 @@ from numpy.random import Generator
 from medaug_monai import Grid, ImageView, Params, Range, kernel
 
 from ..arguments import ShareRange, within
-from ..scalars import expm1, inlined, log
+from ..intrinsics import expm1, inlined, log
 from ..signal import Signal, slabs
 from .beams import Beamed, WidthRange
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from medaug_monai import kernel
 
-from ..scalars import inlined
+from ..intrinsics import inlined
 
 f32, i32, u64 = np.float32, np.int32, np.uint64
 _BLOCKS = 40  # at a time; not a power of two, which would make the scratch rows share cache sets

@@ -1,4 +1,4 @@
-"""What several kernels do to one value, in ways that leave their loops vectorised, as libm's functions do not.
+"""What several kernels share. It compiles into their loops and leaves them vectorised, as libm's functions do not.
 
 Numba's cache does not notice a change to this file: delete the plugin's `__pycache__` folders after one.
 """

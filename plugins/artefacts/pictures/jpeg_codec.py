@@ -12,8 +12,8 @@ from PIL import Image
 
 from medaug_monai import kernel
 
-from ..scalars import inlined
-from .block_dct import quantise_blocks
+from ..intrinsics import inlined
+from .jpeg_blocks import quantise_blocks
 
 f32, i32 = np.float32, np.int32
 # Weights and offsets, with libjpeg's 16 bits after the point. float32 holds their sums exactly.

@@ -8,7 +8,7 @@ import numpy as np
 
 from medaug_monai import kernel
 
-from .scalars import copy_run
+from ..intrinsics import copy_run
 
 u64 = np.uint64
 SLACK = 32  # values after the last voxel, so that a kernel may round its reads up to whole vectors
