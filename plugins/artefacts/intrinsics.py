@@ -51,7 +51,7 @@ def copy_run(_: Any, source: Any, at: Any, target: Any, to: Any, count: Any) -> 
 
 @inlined
 def expm1(x: Any) -> Any:
-    """For float32 within about 16 of 0: a series for `x / 32`, then five doublings."""
+    """For float32, and precise from -16 to 16: a series for `x / 32`, then five doublings."""
     t = x * f32(1 / 32)
     t += t * t * (f32(1 / 2) + t * (f32(1 / 6) + t * (f32(1 / 24) + t * (f32(1 / 120) + t * f32(1 / 720)))))
     for _ in range(5):

@@ -75,11 +75,8 @@ def test_bytes_get_the_floats_result_rounded_and_saturated(name):
 @pytest.mark.parametrize("dtype", ["int16", "uint16", "int32"])
 def test_wider_integers_saturate(name, dtype):
     low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
-    image = np.rint(high - (high - low) / 300 * texture((1, 30, 30), "float64").clip(90) + (high - low) * 0.3)
-    result, exact = (
-        build(name, seed=1, value_range=(low, high))(sample_of(pixels))["image"]
-        for pixels in (image.astype(dtype), image)
-    )
+    image = np.rint(np.interp(texture((1, 30, 30)), (60, 160), (low, high)))
+    result, exact = (build(name, seed=1)(sample_of(pixels))["image"] for pixels in (image.astype(dtype), image))
     assert exact.max() > high
     np.testing.assert_allclose(result, exact.clip(low, high), atol=0.5 + 1e-6 * (high - low), rtol=0)
 

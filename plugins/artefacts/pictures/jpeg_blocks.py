@@ -110,7 +110,7 @@ def _pack(cells: np.ndarray, halves: np.ndarray) -> None:
         row = cells[y * _ROW :]
         for block in range(_BLOCKS):
             for half in range(2):
-                word = 0
+                word: Any = 0
                 for x in range(4):
                     word |= min(max(i32(row[(4 * half + x) * _BLOCKS + block] + 128), i32(0)), i32(255)) << 8 * x
                 halves[y, 2 * block + half] = word

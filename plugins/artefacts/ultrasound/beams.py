@@ -29,7 +29,7 @@ class Beamed(Sonographic):
     apex: NonNegativeFloat | None = None
 
     def beams(self, grid: Grid, slab: slice = slice(None)) -> Beams:
-        return Beams(grid, self.axis_in(grid), self.apex, slab)
+        return Beams(grid, self.depth_axis, self.apex, slab)
 
     def draw_centre(self, rng: Generator, grid: Grid) -> list[float]:
         return rng.uniform(-0.35, 0.35, grid.ndim).tolist()

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from medaug_monai import Grid, ImageView, InputError, kernel
+from medaug_monai import ImageView, InputError, Layer, Params, kernel
 
 from ..base import Artefact
 from ..intrinsics import expm1, log
@@ -35,10 +35,10 @@ class Sonographic(Artefact):
     def nepers(self) -> float:
         return self.dynamic_range * NEPERS_PER_DECIBEL
 
-    def axis_in(self, grid: Grid) -> int:
-        if self.depth_axis >= grid.ndim:
-            raise InputError(f"depth_axis: a {grid.ndim}D image has no axis {self.depth_axis}")
-        return self.depth_axis
+    def change(self, layer: Layer, params: Params) -> None:
+        if self.depth_axis >= layer.grid.ndim:
+            raise InputError(f"depth_axis: a {layer.grid.ndim}D image has no axis {self.depth_axis}")
+        super().change(layer, params)
 
     def amplified(self, values: np.ndarray, image: ImageView, gain: Callable[[slice], np.ndarray]) -> np.ndarray:
         """`gain(slab)` multiplies the amplitudes in a slab of the first axis. Where it is 1, the values stay."""

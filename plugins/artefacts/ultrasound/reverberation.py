@@ -39,7 +39,7 @@ class RandReverberationd(Beamed):
         return {**drawn, "centre": self.draw_centre(rng, grid)}
 
     def _brightest_depth(self, grey: np.ndarray, grid: Grid, centre: list[float], width: float) -> float | None:
-        layers = grid.shape[self.axis_in(grid)]
+        layers = grid.shape[self.depth_axis]
         low, high = self.depth[0] - 0.5 / layers, self.depth[1] + 0.5 / layers
         sums, counts = np.zeros((2, layers + 1))
         for slab in slabs(grey):
@@ -56,7 +56,7 @@ class RandReverberationd(Beamed):
         if reflectivity == 0 or image.span == 0:
             return values
         grid, signal = image.grid, Signal(values, image)
-        grey, thickness = signal.whole(), max(_THICKNESS, 0.5 / grid.shape[self.axis_in(grid)])
+        grey, thickness = signal.whole(), max(_THICKNESS, 0.5 / grid.shape[self.depth_axis])
         if (reflector := self._brightest_depth(grey, grid, centre, width)) is None:
             return values
         # Past that many trips, even the brightest echo would add less than half of one of 256 grey levels.
@@ -72,7 +72,8 @@ class RandReverberationd(Beamed):
             strengths = np.exp(is_heard * (trips * math.log(reflectivity) - off * off / 2)) * is_heard
             weights = strengths * (bundle * (bundle > _FAINTEST))
             shape = (1, slab.stop - slab.start, *grid.shape[1:])[-3:]
-            sources = [np.broadcast_to(indices, shape) for indices in (0.0, *beams.nearer(trips * reflector))[-3:]]
+            indices = [np.zeros(1), *beams.nearer(trips * reflector)][-3:]  # a picture is one plane
+            sources = [np.broadcast_to(along, shape) for along in indices]
             volume = grey.reshape(len(grey), *(1, *grid.shape)[-3:])
             _add_echoes(part, volume, np.broadcast_to(weights, shape), *sources, f32(self.nepers))
 
@@ -113,7 +114,6 @@ def _add_echoes(
                         count += 1
                     at += 1
         for i in range(count):
-            # expm1 is precise above 0, so a falling exponential is the reciprocal of a rising one.
             echo = shares[i] * expm1(nepers * min(layer[i], f32(2)))
             layer[i] = echo / (f32(1) + expm1(min(nepers * own[i], f32(48))))
         for i in range(count):

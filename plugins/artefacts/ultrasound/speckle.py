@@ -41,7 +41,7 @@ class RandSpeckled(Sonographic):
         if amount == 0:
             return values
         grid = image.grid
-        widths = np.where(np.arange(grid.ndim) == self.axis_in(grid), 1, aspect) * grid.millimetres(grain, self.units)
+        widths = np.where(np.arange(grid.ndim) == self.depth_axis, 1, aspect) * grid.millimetres(grain, self.units)
         real, imaginary = smooth_noise(
             (2, *grid.shape), widths / grid.spacing, seed, image.stream, amount / math.sqrt(2)
         )
