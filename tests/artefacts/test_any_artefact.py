@@ -8,7 +8,7 @@ from helpers import KEYS, ball, located, texture
 from medaug_monai import Augmentd, InputError, replay
 from medaug_monai.registry import installed
 from medaug_monai.transforms import values
-from medaug_plugins.artefacts import medaug_transforms, signal
+from medaug_plugins.artefacts import fields, medaug_transforms, signal
 from medaug_plugins.artefacts.mri import motion
 
 EVERY = pytest.mark.parametrize("name", medaug_transforms())
@@ -84,12 +84,13 @@ def test_wider_integers_saturate(name, dtype):
 @pytest.mark.parametrize(
     "name", ["spike", "low_counts", "speckle", "acoustic_shadow", "depth_gain", "reverberation", "motion"]
 )
-@pytest.mark.parametrize("shape", [(2, 41, 60), (1, 13, 40, 9)])
+@pytest.mark.parametrize("shape", [(2, 150, 60), (1, 47, 40, 9)])
 def test_working_in_parts_changes_nothing(name, shape, monkeypatch):
     curved = {"apex": 0.3} if hasattr(build(name), "apex") else {}
     sample = sample_of(texture(shape))
     expected = build(name, **curved)(sample)["image"]
     monkeypatch.setattr(signal, "_SLAB_VALUES", 700)
+    monkeypatch.setattr(fields, "_PART_VALUES", 700)
     monkeypatch.setattr(motion, "_BLOCK_VALUES", 700)
     np.testing.assert_allclose(build(name, **curved)(sample)["image"], expected, atol=1e-3)
 
