@@ -41,11 +41,15 @@ class RandSpeckled(Sonographic):
         if amount == 0:
             return values
         grid = image.grid
-        widths = np.where(np.arange(grid.ndim) == self.axis_in(grid), 1, aspect) * grid.millimetres(grain, self.units)
+        widths = np.where(np.arange(grid.ndim) == self.depth_axis, 1, aspect) * grid.millimetres(grain, self.units)
         real, imaginary = smooth_noise(
             (2, *grid.shape), widths / grid.spacing, seed, image.stream, amount / math.sqrt(2)
         )
-        gain = real + math.sqrt(1 - amount**2)
-        gain *= gain
-        gain += imaginary * imaginary
-        return self.amplified(values, image, np.sqrt(gain, out=gain))
+
+        def gain(slab: slice) -> np.ndarray:
+            power = real[slab] + math.sqrt(1 - amount**2)
+            power *= power
+            power += imaginary[slab] ** 2
+            return np.sqrt(power, out=power)
+
+        return self.amplified(values, image, gain)
