@@ -45,6 +45,7 @@ from .jobs.study.serving import serve_study as serve_study
 from .jobs.sweep.sweeping import sweep as sweep
 from .jobs.training import train as train
 from .kernels.cpu.runtime import kernel as kernel
+from .kernels.cpu.runtime import working_type as working_type
 from .kernels.operations import ChannelLinear as ChannelLinear
 from .kernels.operations import Clip as Clip
 from .kernels.operations import Curve as Curve

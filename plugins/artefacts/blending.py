@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from medaug_monai import kernel
+from medaug_monai import kernel, working_type
 
 from .fields import outer
-from .intrinsics import real_type, stored
+from .intrinsics import stored
 
 _RUN = 4096
 
@@ -25,7 +25,7 @@ def _blend(values: np.ndarray, other: np.ndarray, rows: np.ndarray, columns: np.
 
 def blended(values: np.ndarray, other: np.ndarray, weight: float | Sequence[np.ndarray]) -> np.ndarray:
     """`values + weight * (other - values)`. The weight is a number, or the product of one profile along each axis."""
-    real, shape, result = real_type(values.dtype), (len(values), -1), np.empty_like(values)
+    real, shape, result = working_type(values.dtype), (len(values), -1), np.empty_like(values)
     if isinstance(weight, Sequence):
         rows, columns = weight[0].astype(real), outer(weight[1:]).astype(real).ravel()
     else:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from medaug_monai import kernel
+from medaug_monai import kernel, working_type
 
-from .intrinsics import expm1, real_type, stored
+from .intrinsics import expm1, stored
 
 f32 = np.float32
 LARGEST_LOG_GAIN = 5
@@ -36,6 +36,6 @@ def scaled(values: np.ndarray, weights: np.ndarray, basis: np.ndarray, pivot: fl
     """
     shape, result = (*values.shape[:2], -1), np.empty_like(values)
     weights, basis = np.ascontiguousarray(weights, f32), np.ascontiguousarray(basis, f32).reshape(len(basis), -1)
-    pivots = np.full(len(values), pivot, real_type(values.dtype))
+    pivots = np.full(len(values), pivot, working_type(values.dtype))
     _scale(values.reshape(shape), weights, basis, pivots, result.reshape(shape))
     return result

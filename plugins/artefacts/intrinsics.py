@@ -17,11 +17,6 @@ _ROOT_HALF = int(f32(0.5**0.5).view(i32))
 inlined: Any = njit(forceinline=True, fastmath={"contract"}, error_model="numpy", no_cfunc_wrapper=True)
 
 
-def real_type(dtype: np.dtype) -> Any:
-    """The float that an image of `dtype` is worked on in."""
-    return np.float64 if dtype.itemsize > 2 and dtype != f32 else f32
-
-
 def stored(value: Any, array: np.ndarray) -> Any:
     """`value` as `array` holds it: rounded and saturated for integers, which have at most 16 bits."""
     raise TypeError("only a kernel can call this")

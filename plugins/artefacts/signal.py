@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from medaug_monai import ImageView, kernel
+from medaug_monai import ImageView, kernel, working_type
 
-from .intrinsics import inlined, real_type, stored
+from .intrinsics import inlined, stored
 
 f32 = np.float32
 _SLAB_VALUES = 1 << 18
@@ -50,7 +50,7 @@ class Signal:
     """Converts between an image, whose value range must not be empty, and its signal."""
 
     def __init__(self, values: np.ndarray, image: ImageView) -> None:
-        real = real_type(values.dtype)
+        real = working_type(values.dtype)
         self._values, self._ends, self._span = values, (real(image.low), real(1 / image.span)), real(image.span)
 
     def _read(self, runs: int, start: int, length: int) -> np.ndarray:

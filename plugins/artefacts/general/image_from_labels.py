@@ -5,13 +5,13 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from medaug_monai import Grid, ImageView, InputError, Layer, NonNegativeRange, Params, Plan, kernel
+from medaug_monai import Grid, ImageView, InputError, Layer, NonNegativeRange, Params, Plan, kernel, working_type
 
 from ..arguments import ShareRange, draw_seed
 from ..base import Artefact
 from ..blending import blended
 from ..fields import uniform, white_noise
-from ..intrinsics import real_type, stored
+from ..intrinsics import stored
 
 _LARGEST_DIRECT_ID = 4095
 _CHUNK = 1024
@@ -71,7 +71,7 @@ class RandImageFromLabelsd(Artefact):
                 classes, count = classes + (bands + np.uint32(count)) * (classes == 0), count + self.background_classes
         least, most = np.transpose([self.mean, self.std])
         tables = least + (most - least) * uniform([seed, image.stream], (len(values), count, 2))
-        noise, real = white_noise(values.shape, seed, image.stream), real_type(values.dtype)
+        noise, real = white_noise(values.shape, seed, image.stream), working_type(values.dtype)
         painted = np.empty(values.shape, values.dtype if amount == 1 else real)
         for channel, table, target in zip(noise, tables.astype(real), painted, strict=True):
             _paint(channel.ravel(), classes, table, real(image.low), real(image.span or 1), target.ravel())

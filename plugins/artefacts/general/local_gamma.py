@@ -4,10 +4,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from medaug_monai import Grid, ImageView, Layer, Params, PositiveRange, Power
+from medaug_monai import Grid, ImageView, Layer, Params, PositiveRange, Power, working_type
 
 from ..blending import blended
-from ..intrinsics import real_type
 from .spot import Local, profiles
 
 
@@ -30,6 +29,6 @@ class RandLocalGammad(Local):
     def changed(self, values: np.ndarray, image: ImageView, gamma: float, **spot: Any) -> np.ndarray:
         if (power := Power(gamma, image.low, image.span)).is_identity:
             return values
-        bent = Layer(image.name, values.astype(real_type(values.dtype), copy=False), image.grid, is_label=False)
+        bent = Layer(image.name, values.astype(working_type(values.dtype), copy=False), image.grid, is_label=False)
         bent.adjust(power)
         return blended(values, bent.array, profiles(image.grid, **spot))

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from medaug_monai import kernel
+from medaug_monai import kernel, working_type
 
-from ..intrinsics import real_type, stored
+from ..intrinsics import stored
 
 _CHUNK = 1024
 _MOST_DIAGONALS_A_TAP = 6  # past this, reading the last axis voxel by voxel is faster than by vectors
@@ -92,7 +92,7 @@ def mixed_along(values: np.ndarray, axis: int, *stages: Taps, dtype: Any = None)
     A stage has at least two taps, whose weights add up to 1. A constant stays exactly as it was. The result has
     `dtype`, or by default that of `values`.
     """
-    real, dtype = real_type(values.dtype), dtype or values.dtype
+    real, dtype = working_type(values.dtype), dtype or values.dtype
     before, size, after = values.shape[: axis + 1], values.shape[axis + 1], values.shape[axis + 2 :]
     is_last = math.prod(after) == 1
     if is_last and stages[-1][0].shape[1] == size:

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from medaug_monai import kernel
+from medaug_monai import kernel, working_type
 
-from ..intrinsics import real_type
 from .averaging import Taps, mixed_along
 
 
@@ -40,7 +39,7 @@ def coarsened(values: np.ndarray, widths: Mapping[int, float], phase: float) -> 
 
     The first cell is cut short by `phase` of its width.
     """
-    sizes, real, dtype = values.shape[1:], real_type(values.dtype), values.dtype
+    sizes, real, dtype = values.shape[1:], working_type(values.dtype), values.dtype
     axes = [axis for axis, width in sorted(widths.items()) if width > 1 + 1e-6 and sizes[axis] > 1]
     taps = {axis: _cells(sizes[axis], float(widths[axis]), float(phase)) for axis in axes}
     # Down along the outer axes, down and up along the innermost, which is the slowest, then up along the others.

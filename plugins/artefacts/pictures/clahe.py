@@ -6,11 +6,11 @@ from numpy.random import Generator
 from pydantic import Field
 from skimage.color import rgb2yuv
 
-from medaug_monai import Grid, ImageView, Params, PositiveRange, kernel
+from medaug_monai import Grid, ImageView, Params, PositiveRange, kernel, working_type
 
 from ..arguments import ShareRange
 from ..base import Artefact
-from ..intrinsics import real_type, stored
+from ..intrinsics import stored
 
 f32, u32 = np.float32, np.uint32
 _LEVELS = 256
@@ -46,7 +46,7 @@ class RandCLAHEd(Artefact):
     def changed(self, values: np.ndarray, image: ImageView, clip_limit: float, amount: float) -> np.ndarray:
         if amount == 0 or image.span == 0:
             return values
-        shape, real = (1, *image.grid.shape)[-3:], real_type(values.dtype)
+        shape, real = (1, *image.grid.shape)[-3:], working_type(values.dtype)
         counts = tuple(max(min(self.tiles, size // _SMALLEST_TILE), 1) for size in shape)
         weights = _LUMA if len(values) == 3 and not self.per_channel else np.ones(1)
         groups, step = values.reshape(-1, len(weights), *shape), image.span / (_LEVELS - 1)

@@ -4,11 +4,11 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from medaug_monai import Grid, ImageView, Params, Range, kernel
+from medaug_monai import Grid, ImageView, Params, Range, kernel, working_type
 
 from ..arguments import draw_whole, within
 from ..base import Artefact
-from ..intrinsics import real_type, stored
+from ..intrinsics import stored
 from .jpeg_codec import round_trip
 
 f32, u64 = np.float32, np.uint64
@@ -39,7 +39,7 @@ class RandJPEGd(Artefact):
             return values
         if values.dtype == np.uint8 and (image.low, image.high) == (0, 255):
             return _compressed(values, image.grid, quality)
-        real, levels, result = real_type(values.dtype), np.empty(values.shape, np.uint8), np.empty_like(values)
+        real, levels, result = working_type(values.dtype), np.empty(values.shape, np.uint8), np.empty_like(values)
         _to_levels(values.ravel(), real(image.low), real(255 / image.span), levels.ravel())
         levels, ends = _compressed(levels, image.grid, quality), (real(image.low), real(image.high))
         _from_levels(levels.ravel(), values.ravel(), *ends, real(image.span / 255), result.ravel())

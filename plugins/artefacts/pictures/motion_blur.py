@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from medaug_monai import Grid, ImageView, InputError, NonNegativeRange, Params, kernel
+from medaug_monai import Grid, ImageView, InputError, NonNegativeRange, Params, kernel, working_type
 
 from ..base import Artefact
-from ..intrinsics import inlined, real_type, stored
+from ..intrinsics import inlined, stored
 from .padding import Padded
 
 u64 = np.uint64
@@ -50,7 +50,7 @@ class RandMotionBlurd(Artefact):
         offsets = [[min(max(i, 1 - n), n - 1) for i, n in zip(at, values.shape[1:], strict=True)] for at, _ in taps]
         padded = Padded(values, [max(map(abs, axis)) for axis in zip(*offsets, strict=True)])
         steps = np.array([math.sumprod(offset, padded.strides[-len(offset) :]) for offset in offsets])
-        weights = np.array([weight for _, weight in taps], real_type(values.dtype))
+        weights = np.array([weight for _, weight in taps], working_type(values.dtype))
         _smear(padded.flat, padded.shape, padded.strides, padded.radii, steps, weights)
         return padded.result()
 
