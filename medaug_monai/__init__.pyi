@@ -57,6 +57,8 @@ from .kernels.operations import Power as Power
 from .kernels.operations import Separable as Separable
 from .learning.checkpoints import load_tensors as load_tensors
 from .learning.form import Form as Form
+from .learning.graphs import drawn as drawn
+from .learning.graphs import graphed as graphed
 from .learning.pretrained import as_imagenet as as_imagenet
 from .learning.settings import Depth as Depth
 from .learning.settings import Recipe as Recipe
@@ -65,6 +67,7 @@ from .learning.settings import Side as Side
 from .learning.settings import Width as Width
 from .learning.stage import Batch as Batch
 from .learning.stage import Stage as Stage
+from .learning.tensors import convolve_doubled as convolve_doubled
 from .learning.tensors import local_mean as local_mean
 from .learning.tensors import normal as normal
 from .learning.tensors import one_hot as one_hot

@@ -43,9 +43,13 @@ def load_imagenet(network: ResNet, name: ResNetName, file: str | None = None) ->
         network.load_state_dict({key: value for key, value in weights.items() if not key.startswith("fc.")})
 
 
+@cache
+@torch.inference_mode(False)
+def _imagenet_tones(device: torch.device) -> Tensor:
+    return torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device)[..., None, None]
+
+
 def as_imagenet(images: Tensor) -> Tensor:
     """From values between 0 and 1. Any channel count but three is shown as grey."""
-    mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=images.device)[
-        ..., None, None
-    ]
+    mean, deviation = _imagenet_tones(images.device)
     return ((images if images.shape[1] == 3 else images.mean(1, keepdim=True)) - mean) / deviation

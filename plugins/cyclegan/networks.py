@@ -7,6 +7,8 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
+from medaug_monai import normal
+
 from ..pix2pixhd.generator import InstanceNorm
 from .settings import CycleSettings
 
@@ -37,8 +39,8 @@ class UNet(nn.Module):
         for level, (up, skipped) in enumerate(zip(self.ups, earlier[-2::-1], strict=True)):
             features = self.norm(up(features)).relu_()
             if self.training and self.dropout and level < _DROPPING_LEVELS:
-                kept = torch.from_numpy(rng.random(features.shape) >= self.dropout)
-                features = features * kept.to(features.device) / (1 - self.dropout)
+                kept = torch.special.ndtr(normal(rng, *features.shape, like=features)) >= self.dropout
+                features = features * kept / (1 - self.dropout)
             features = torch.cat([features, skipped], 1)
         return self.leave(features)
 

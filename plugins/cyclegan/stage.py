@@ -3,12 +3,13 @@
 import copy
 from collections.abc import Iterable
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from medaug_monai import Batch, DiffAugment, Stage, TrainingSet, gradient_penalty, least_squares, local_mean
+from medaug_monai import Batch, DiffAugment, Stage, TrainingSet, drawn, gradient_penalty, least_squares, local_mean
 
 from ..pix2pixhd.discriminator import MultiscaleDiscriminator
 from .settings import CycleSettings
@@ -42,18 +43,20 @@ class _Judge(nn.Module):
 
     def from_pool(self, rng: Generator, fakes: Tensor) -> Tensor:
         """Half of the fakes trade places with older ones, so that the discriminator does not forget those."""
-        fakes = fakes.clone()
-        for fake in fakes if len(self.pool) else ():
-            if rng.random() < 0.5:
-                slot = self.pool[rng.integers(len(self.pool))]
-                older = torch.where(slot.any(), slot.float(), fake)
-                slot.copy_(fake)
-                fake.copy_(older)
-        return fakes
+        size, count, results = len(self.pool), len(fakes), []
+        if not size:
+            return fakes
+        picks = drawn(rng, lambda rng: torch.from_numpy(rng.integers(2 * size, size=(count, 1))), fakes)
+        for fake, slot, trades in zip(fakes.split(1), picks % size, picks < size, strict=True):
+            older = self.pool.index_select(0, slot)
+            self.pool.index_copy_(0, slot, torch.where(trades, fake.half(), older))
+            results.append(torch.where(trades & older.any(), older.float(), fake))
+        return torch.cat(results)
 
 
 class CycleStage(Stage):
     kept: nn.ModuleList
+    graphed = True
 
     def __init__(self, translator: Translator, settings: CycleSettings, data: TrainingSet) -> None:
         assert data.target is not None
@@ -65,6 +68,7 @@ class CycleStage(Stage):
             other.target_tones.fit(tones)
         self.kept, self.averaging = nn.ModuleList([translator, back]), settings.averaging
         self._generators = copy.deepcopy(self.kept)
+        self._on_host = copy.deepcopy([translator, back])  # drawing tones solves equations, which waits for a GPU
         self._judges = nn.ModuleList(_Judge(settings, data.size, data.form.channels) for _ in self._domains)
         self.networks = {"generators": self._generators, "discriminators": self._judges}
 
@@ -78,7 +82,9 @@ class CycleStage(Stage):
         count, channels = self._settings.batch, self._domains[0].form.channels
         source, target = (domain.wholes(domain.choose(rng, count))[0] for domain in self._domains)
         alter = DiffAugment(rng, count, self._settings.diffaugment, slice(channels))
-        return {"rng": rng, "source": source, "target": target, "alter": alter, "fakes": []}
+        tones = [one.tones_for(rng, real) for one, real in zip(self._on_host, (source, target), strict=True)]
+        mix = torch.from_numpy(rng.random((2, count), np.float32))
+        return {"rng": rng, "source": source, "target": target, "alter": alter, "tones": torch.stack(tones), "mix": mix}
 
     def losses(self, name: str, batch: Batch) -> dict[str, Tensor]:
         work = self._generator_losses if name == "generators" else self._discriminator_losses
@@ -89,9 +95,9 @@ class CycleStage(Stage):
         settings, rng = self._settings, batch["rng"]
         real, other = batch[("source", "target")[direction]], batch[("target", "source")[direction]]
         there, back = self._generators[direction], self._generators[1 - direction]
-        tones = there.tones_for(rng, real)  # type: ignore[operator]
+        tones = batch["tones"][direction]
         fake = there(rng, real, tones)
-        batch["fakes"].append(fake.detach())
+        batch.setdefault("fakes", []).append(fake.detach())
         scores = self._judges[direction](batch["alter"](2 * fake - 1))
         terms = {
             "adversarial": -scores.mean() if settings.loss == "wasserstein" else least_squares(scores, are_real=True),
@@ -114,7 +120,7 @@ class CycleStage(Stage):
         real_scores, fake_scores = judge(torch.cat([real, fake])).chunk(2)
         if self._settings.loss == "least_squares":
             return {"real": least_squares(real_scores, True) / 2, "fake": least_squares(fake_scores, False) / 2}
-        mix = torch.from_numpy(rng.random(len(real))).to(real)
+        mix = batch["mix"][direction]
         return {
             "wasserstein": (fake_scores - real_scores).mean(),
             "drift": 1e-3 * real_scores.square().mean(),

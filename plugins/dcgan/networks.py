@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.parametrizations import spectral_norm
 
-from medaug_monai import Form, Synthesiser, normal, resized
+from medaug_monai import Form, Synthesiser, convolve_doubled, graphed, normal, resized
 
 from .pieces import Pieces
 from .settings import DcganSettings
@@ -30,7 +30,7 @@ def _initialise(network: nn.Module) -> None:
 
 class _ResizingConvolution(nn.Conv2d):
     def forward(self, features: Tensor) -> Tensor:
-        return super().forward(functional.interpolate(features, scale_factor=2))
+        return convolve_doubled(self, features)
 
 
 def _doubling(settings: DcganSettings, inputs: int, outputs: int, bias: bool) -> nn.Conv2d | nn.ConvTranspose2d:
@@ -92,6 +92,7 @@ class DcganGenerator(Synthesiser):
         assert self.leave.bias is not None
         self.leave.bias.data.copy_(torch.cat([torch.atanh(2 * tones - 1), shares.log() / 2]))
 
+    @graphed
     def forward(self, rng: Generator, count: int = 16) -> Tensor:
         """The image's channels, then each region's share of a pixel; all from 0 to 1."""
         features = latents = normal(rng, count, self.latent, 1, 1, like=self.leave.weight)

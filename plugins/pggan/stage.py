@@ -22,10 +22,11 @@ _DETAIL_SHARE = 0.25  # of the time that the largest whole level gets
 
 class PgganStage(Stage):
     kept: ProgressiveGenerator
+    graphed = True
 
     def __init__(self, generator: ProgressiveGenerator, settings: PgganSettings, data: TrainingSet) -> None:
         self._settings, self._data, self.averaging, self.kept = settings, data, settings.averaging, generator
-        self._side = side_of(generator.whole)
+        self._side, self._depth = side_of(generator.whole), 0.0
         self._wholes = data.derived(lambda images, regions: self._as_maps(images, regions, self._side))
         spread, mean = torch.std_mean(self._wholes(data.spread(32)), (0, 2, 3))
         generator.mean.copy_(mean[:, None, None])
@@ -55,12 +56,15 @@ class PgganStage(Stage):
 
     def _grow(self, progress: float) -> float:
         """Each level fades in, then stabilises. A longer budget after a resume never shrinks the networks."""
-        position, before = self._position(progress), self._generator.depth.item()
+        position = self._position(progress)
+        before = self._depth or self._generator.depth.item()  # reading the device's own copy waits for it
         depth = max(before, 0, int(position) - 1 + min(position % 1 / self._settings.fade, 1))
         if math.ceil(depth) > max(math.ceil(before), self.kept.whole):
             # The levels below stop learning here, so the next one should meet them as generating will: averaged.
             self._generator.load_state_dict(self.kept.state_dict())
-        return self._generator.depth.fill_(depth).item()
+        self._depth = float(np.float32(depth))
+        self._generator.depth.fill_(depth)
+        return self._depth
 
     def batch(self, rng: Generator, progress: float) -> Batch:
         depth, count = self._grow(progress), self._settings.batch

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from medaug_monai import Form, normal, one_hot, resized
+from medaug_monai import Form, convolve_doubled, graphed, normal, one_hot, resized
 
 from .settings import Pix2PixSettings
 from .style import Styles, measure_style
@@ -34,9 +34,10 @@ class _Layer(nn.Module):
         nn.init.normal_(self.style.weight, std=0.02)
         nn.init.zeros_(self.style.bias)
 
-    def forward(self, features: Tensor, code: Tensor) -> Tensor:
+    def forward(self, features: Tensor, code: Tensor, doubled: bool = False) -> Tensor:
         scale, shift = self.style(code)[..., None, None].chunk(2, 1)
-        return torch.addcmul(shift, self.norm(self.convolve(features)), 1 + scale).relu_()
+        features = convolve_doubled(self.convolve, features) if doubled else self.convolve(features)
+        return torch.addcmul(shift, self.norm(features), 1 + scale).relu_()
 
 
 class _Residual(nn.Module):
@@ -76,8 +77,8 @@ class GlobalGenerator(nn.Module):
             features = down(features, code)
         for block in self.blocks:
             features = block(features, code)
-        for up in self.ups:  # resize, then convolve: a transposed convolution would leave a checkerboard
-            features = up(functional.interpolate(features, scale_factor=2), code)
+        for up in self.ups:
+            features = up(features, code, doubled=True)
             features = features + earlier.pop() if self.skips else features
         return self.leave(features).float(), features
 
@@ -111,14 +112,14 @@ class LocalEnhancer(nn.Module):
         return self.leave(functional.leaky_relu_(features, 0.2)).float()
 
 
-def _cut(maps: Tensor, corners: list[list[int]] | None, crop: int, size: int, side: int) -> Tensor:
+def _cut(maps: Tensor, corners: Tensor | None, crop: int, size: int, side: int) -> Tensor:
     """The part of each small map that lies under a crop of the full picture, enlarged to `side`."""
     if corners is None:
         return resized(maps, (side, side))
-    theta = [[[crop, 0, 2 * y + crop - size], [0, crop, 2 * x + crop - size]] for x, y in corners]
     with torch.autocast(maps.device.type, enabled=False):  # half precision would misplace the crop
-        matrices = torch.tensor(theta, device=maps.device) / size
-        grid = functional.affine_grid(matrices, [len(maps), 1, side, side], align_corners=False)
+        centres = (torch.arange(side, device=maps.device) + 0.5) * (crop / side)
+        across, down = ((corners[..., None] + centres) * (2 / size) - 1).unbind(1)
+        grid = torch.stack(torch.broadcast_tensors(down[:, None], across[..., None]), 3)
         return functional.grid_sample(maps.float(), grid, padding_mode="border", align_corners=False)
 
 
@@ -149,7 +150,7 @@ class Pix2PixHD(nn.Module):
         return measure_style(small_images, inside - small_maps[:, :1], (inside > 0.99).float())
 
     def forward(
-        self, rng: Generator, styles: Tensor, small_maps: Tensor, maps: Tensor, corners: list[list[int]] | None = None
+        self, rng: Generator, styles: Tensor, small_maps: Tensor, maps: Tensor, corners: Tensor | None = None
     ) -> list[Tensor]:
         """The global image, then the enhanced one if there is an enhancer. `maps` may be crops at `corners`."""
         code, crop = self.styles.code(styles), maps.shape[2]
@@ -166,5 +167,6 @@ class Pix2PixHD(nn.Module):
     def render(self, rng: Generator, regions: Tensor) -> Tensor:
         return self.draw(rng, one_hot(regions, self.form.regions), self.styles.draw(rng, len(regions)))
 
+    @graphed
     def draw(self, rng: Generator, maps: Tensor, styles: Tensor) -> Tensor:
         return self.coloured(self(rng, styles, self.small(maps), maps)[-1], styles, maps).clamp(0, 1)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable
+from functools import cache
 
 import torch
 from numpy.random import Generator
@@ -30,6 +31,7 @@ class Pix2PixStage(Stage):
     """`shown` draws the sample grids. `guide` makes a picture's further maps, for a generator that takes any."""
 
     kept: Pix2PixHD
+    graphed = True
 
     def __init__(
         self,
@@ -41,8 +43,8 @@ class Pix2PixStage(Stage):
     ) -> None:
         self.kept, self.averaging = generator, settings.averaging
         self._settings, self._data, self._shown, self._channels = settings, data, shown, data.form.channels
-        self._smalls = data.derived(self._small)
-        self._guides = data.derived(lambda images, regions: guide(images).half())
+        self._guide = cache(lambda index: guide(data.wholes([index])[0]).half())
+        self._small = cache(self._make_small)
         images, maps = self._smalls(data.spread(128)).tensor_split([self._channels], 1)
         generator.styles.fit(generator.styles_of(images, maps))
         generator.surround.copy_(1 - generator.inside(maps).mean((0, 1)))
@@ -62,33 +64,32 @@ class Pix2PixStage(Stage):
     def pace(self, progress: float) -> float:
         return min(1, (1 - progress) / (1 - self._settings.decay_from))
 
-    def _small(self, images: Tensor, regions: Tensor) -> Tensor:
-        return torch.cat([self.kept.small(images), self.kept.small(one_hot(regions, self._data.form.regions))], 1)
+    def _make_small(self, index: int) -> Tensor:
+        images, regions = self._data.wholes([index])
+        parts = images, one_hot(regions, self._data.form.regions), self._guide(index).float()
+        return torch.cat([self.kept.small(part) for part in parts if part.numel()], 1)
+
+    def _smalls(self, indices: Iterable[int]) -> Tensor:
+        return torch.cat(list(map(self._small, indices)))
 
     def batch(self, rng: Generator, progress: float) -> Batch:
         count, crop = self._settings.batch, self._crop
         chosen = self._data.choose(rng, count)
         corners = (rng.triangular(-0.3, 0.5, 1.3, (count, 2)).clip(0, 1) * (self._data.size - crop)).astype(int)
-        batch = {
-            "rng": rng,
-            "smalls": self._smalls(chosen),
-            "guides": self._guides(chosen),
-            "corners": corners.tolist(),
-        }
+        batch = {"rng": rng, "smalls": self._smalls(chosen), "corners": torch.from_numpy(corners)}
         if self.kept.local is not None:
             batch["images"], batch["regions"] = self._data.crops(chosen, corners.tolist(), crop)
+            guides = zip(map(self._guide, chosen), corners, strict=True)
+            batch["guides"] = torch.cat([one[..., x : x + crop, y : y + crop] for one, (x, y) in guides])
         return batch | {"alter": DiffAugment(rng, count, self._settings.diffaugment, slice(self._channels))}
 
     def _views(self, batch: Batch) -> list[tuple[Tensor, Tensor]]:
         """Real images with their maps: whole and small, then the enhancer's crops."""
-        guides, crop = batch["guides"].float(), self._crop
-        images, maps = batch["smalls"].tensor_split([self._channels], 1)
-        views = [(images, torch.cat([maps, self.kept.small(guides)], 1) if guides.numel() else maps)]
+        whole = batch["smalls"].tensor_split([self._channels], 1)
         if self.kept.local is None:
-            return views
-        cut = [one[:, x : x + crop, y : y + crop] for one, (x, y) in zip(guides, batch["corners"], strict=True)]
-        maps = torch.cat([one_hot(batch["regions"], self._data.form.regions), torch.stack(cut)], 1)
-        return [*views, (batch["images"], maps)]
+            return [whole]
+        maps = torch.cat([one_hot(batch["regions"], self._data.form.regions), batch["guides"].float()], 1)
+        return [whole, (batch["images"], maps)]
 
     def _judged(self, images: Tensor, maps: Tensor, batch: Batch) -> Tensor:
         """What a discriminator sees: the image in standard values, its texture, and its condition."""

@@ -62,7 +62,7 @@ def test_the_layers_follow_their_formulas():
 
 def test_the_enhancer_sees_the_global_features_under_its_crop():
     small = torch.rand(2, 3, 16, 16)
-    whole, cut = resized(small, (128, 128)), _cut(small, [[5, 96], [40, 0]], 32, 128, 32)
+    whole, cut = resized(small, (128, 128)), _cut(small, torch.tensor([[5, 96], [40, 0]]), 32, 128, 32)
     torch.testing.assert_close(cut, torch.stack([whole[0, :, 5:37, 96:], whole[1, :, 40:72, :32]]))
 
 
