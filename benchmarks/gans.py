@@ -162,6 +162,8 @@ def race_family(name, configuration, cases):
             steps = our_step(our_parts[part].build(), progress), plain_step(plain_parts[part].build(), progress)
             race(f"{title}: a step of `{part}`" + f", {moment}" * bool(moment), *steps)
             ours.cpu(), plain.cpu()
+    if name == "dcgan":
+        ours.pieces.fewest.zero_(), ours.pieces.most.fill_(family.size**2)  # or an untrained one is always redrawn
     plain.load_state_dict(ours.state_dict())
     ours.to(memory_format=torch.channels_last)  # as a bundle loads it
     race(f"{title}: a sample", one_sample(ours, data, torch.inference_mode), one_sample(plain, data, torch.no_grad))

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, PositiveInt
 
 from ..errors import InputError
 from ..plan.grid import Grid
@@ -72,7 +72,14 @@ def describes_anatomy(key: Any, value: Any) -> bool:
 
 @dataclass(eq=False, kw_only=True)
 class NewPair(Generative):
-    """Replaces the image and its label together. Nothing else in the sample may describe the old anatomy."""
+    """Replaces the image and its label together. Nothing else in the sample may describe the old anatomy.
+
+    Args:
+        label_value: What marks the foreground where the sample's binary label is empty, and so cannot show it. By
+            default 1 with a shipped bundle, and with your own the value that its training labels had.
+    """
+
+    label_value: PositiveInt | None = None
 
     ability: ClassVar = "sample"
     replaces_labels: ClassVar = True
@@ -88,7 +95,7 @@ class NewPair(Generative):
         for slot in images:
             slot.put_image(unit)
         for slot in labels:
-            slot.put_label(indices)
+            slot.put_label(indices, self.label_value)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 import torch
 from scipy import ndimage
+from skimage.color import rgb2yuv
 
 from .tensors import local_mean, resized
 
@@ -14,7 +15,7 @@ SIDE, BITS = 64, 512
 OUTLINE_SIDE = 16
 _FAINT = 0.01  # of the value range: compression may turn the sign of weaker detail
 _LEAST_SHOWN = 0.4
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # what JPEG keeps best
+_LUMA = rgb2yuv(np.eye(3, dtype=np.float32))[:, 0]  # what JPEG keeps best
 
 
 @cache

@@ -20,8 +20,10 @@ _TEXTURE_GAIN = 8  # a discriminator under spectral norm could not see faint tex
 
 
 def _decorrelation(one: Tensor, other: Tensor) -> Tensor:
-    one, other = (part.flatten(2) - part.flatten(2).mean(2, keepdim=True) for part in (one, other))
-    return 1 - functional.cosine_similarity(one, other, 2, eps=1e-3).mean()
+    pair = torch.stack([one, other]).flatten(3).contiguous()
+    pair = pair - pair.mean(3, keepdim=True)
+    lengths = torch.linalg.vector_norm(pair, dim=3).clamp(min=1e-3)
+    return 1 - ((pair[0] * pair[1]).sum(2) / (lengths[0] * lengths[1])).mean()
 
 
 class _Judge(nn.Module):

@@ -4,13 +4,12 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
+from skimage.color import rgb2yuv
 from skimage.exposure import equalize_adapthist
 
 from medaug_monai import Grid, ImageView, InputError, Params, Plan, Range
 
 from .masked import Masked
-
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -54,6 +53,7 @@ class RandRecolourSkind(Masked):
                 raise InputError(f"recolour_skin takes 2D RGB or grey pictures, which {layer.name!r} is not")
             image = ImageView(layer, self.value_range)
             low, span, values = image.low, image.span or 1, layer.on_host()
-            luma = ((np.tensordot(_LUMA, values, 1) if len(values) == 3 else values[0]) - np.float32(low)) / span
+            unit = (values - np.float32(low)) / span
+            luma = (rgb2yuv(unit, channel_axis=0) if len(unit) == 3 else unit)[0]
             # Changing Y alone adds the same to red, green and blue.
             layer.put(values + share * span * (self._changed(luma, share > 0.5, params["lightness"]) - luma))

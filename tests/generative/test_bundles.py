@@ -9,7 +9,7 @@ from PIL import Image
 
 from helpers import contents, manifest, python
 from medaug_monai import InputError, RandTwoStaged, copy_bundle, generate, segment
-from medaug_monai.generative.bundle import locate
+from medaug_monai.generative.bundle import locate, shipped
 
 
 @pytest.fixture
@@ -37,8 +37,9 @@ def test_a_copy_has_the_standard_files_and_nothing_private(copied, datalist):
     assert not [name for name, content in files.items() if b"person " in content or bytes(datalist.parent) in content]
 
 
-@pytest.mark.parametrize("name", [None, "retina_two_stage", "ultrasound_dcgan", "skin_tone_cyclegan"])
-def test_the_metadata_has_what_monais_specification_demands(bundle, name):
+@pytest.mark.parametrize("name", [None, *shipped()])
+def test_a_bundle_has_what_monais_specification_demands(bundle, name):
+    assert {"LICENSE", "models/model.pt"} <= contents(locate(name or bundle)).keys()
     metadata = json.loads((locate(name or bundle) / "configs/metadata.json").read_text())
     demanded = "version monai_version pytorch_version numpy_version task description authors copyright"
     assert set(demanded.split()) <= metadata.keys()
