@@ -15,6 +15,7 @@ from .networks import DcganDiscriminator, DcganGenerator
 from .settings import DcganSettings
 
 _PENALTY_EVERY = 8  # steps, on average
+_LEAST_SHARE = 0.25  # of what a class usually covers; only firm pixels count in full
 _DISPLACEMENT = 0.04, 0.15  # of the side
 
 
@@ -28,7 +29,10 @@ class DcganStage(Stage):
 
     def __init__(self, generator: DcganGenerator, settings: DcganSettings, data: TrainingSet) -> None:
         self.kept, self.averaging, self._settings, self._data = generator, settings.averaging, settings, data
-        spread, mean = torch.std_mean(self._joined(*data.wholes(data.spread(32))), (0, 2, 3))
+        some = self._joined(*data.wholes(data.spread(32)))
+        spread, mean = torch.std_mean(some, (0, 2, 3))
+        self._usual = nn.Module()  # which the loop moves to the device
+        self._usual.shares = nn.Buffer(some[:, generator.channels :].mean((2, 3)).median(0).values)
         generator.start_from(mean)
         generator.pieces.fit(data.wholes([index])[1] for index in data.spread(256))
         # The background's share says nothing that the other regions do not.
@@ -73,12 +77,18 @@ class DcganStage(Stage):
             seen = torch.cat([seen[:, :channels], self._settings.texture * texture, seen[:, channels:]], 1)
         return batch["alter"](seen).contiguous(memory_format=torch.channels_last)
 
+    def _vanishing(self, made: Tensor) -> Tensor:
+        """Zero unless a class has faded to a haze, where the discriminator alone can leave it for good."""
+        shares = made[:, self.kept.channels :].square().mean((0, 2, 3)) + 1e-12
+        return (_LEAST_SHARE * self._usual.get_buffer("shares") / shares).clamp(min=1).log().sum()
+
     def losses(self, name: str, batch: Batch) -> dict[str, Tensor]:
         settings, judge = self._settings, self._discriminator
         if name == "generator":
-            fake = self._judged(self._generator(batch["rng"], settings.batch), batch)
+            made = self._generator(batch["rng"], settings.batch)
+            fake = self._judged(made, batch)
             batch["fake"] = fake.detach()
-            return {"adversarial": _cross_entropy(judge(fake), are_real=True)}
+            return {"adversarial": _cross_entropy(judge(fake), are_real=True), "vanishing": self._vanishing(made)}
         real = self._judged(self._joined(batch["images"], batch["regions"]), batch)
         examples = {"real": real, "fake": batch["fake"]}
         if settings.mismatch and self.kept.maps:
