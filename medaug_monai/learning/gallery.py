@@ -107,10 +107,11 @@ class Gallery:
         poses, grids = _coarse_search(bands.aspect)
         views, span = _views(bands.coarse, grids, _REACH), 2 * _REACH + 1
         windows = views.unfold(1, OUTLINE_SIDE, 1).unfold(2, OUTLINE_SIDE, 1).reshape(len(views), span**2, -1)
-        chunks = [(windows @ part.flatten(1).T).max(1) for part in self._outlines.split(_CHUNK)]
-        scores, shifts = (torch.cat(parts, 1) for parts in zip(*chunks, strict=True))
+        outlines = self._outlines.flatten(1)
+        scores = torch.cat([(windows @ part.T).amax(1) for part in outlines.split(_CHUNK)], 1)
         views_of, numbers = torch.unravel_index(scores.flatten().topk(_CANDIDATES).indices, scores.shape)
-        poses, cells = poses[views_of], torch.unravel_index(shifts[views_of, numbers], (span, span))
+        shifts = (windows[views_of] * outlines[numbers, None]).sum(2).argmax(1)
+        poses, cells = poses[views_of], torch.unravel_index(shifts, (span, span))
         poses[:, 3:5] = (torch.stack(cells, 1) - _REACH) * 2 / OUTLINE_SIDE
         return numbers, poses
 
