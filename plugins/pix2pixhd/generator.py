@@ -17,8 +17,9 @@ class InstanceNorm(nn.Module):
     """torch's own is several times slower on a CPU when the channels come last."""
 
     def forward(self, features: Tensor) -> Tensor:
-        centred = features - features.mean((2, 3), keepdim=True)
-        return centred * ((centred * centred).mean((2, 3), keepdim=True) + 1e-5).rsqrt()
+        last = features.movedim(1, -1)  # as they lie in memory, which keeps the gradients there too
+        centred = last - last.mean((1, 2), keepdim=True)
+        return (centred * ((centred * centred).mean((1, 2), keepdim=True) + 1e-5).rsqrt()).movedim(-1, 1)
 
 
 class _Layer(nn.Module):
