@@ -17,6 +17,7 @@ class Stage:
         networks: Each step updates these in order. A network's losses train that network alone.
         kept: Receives the moving average of the first network, and is what the bundle stores.
         averaging: The most that the average keeps of its old value at a step. It starts lower.
+        rate: The default optimiser's learning rate.
         graphed: Whether a GPU may run whole steps by a CUDA graph. `losses` must then never wait for the device or
             copy to it, and be random only through the batch's tensors, `DiffAugment`, `normal` and `drawn`.
     """
@@ -24,10 +25,11 @@ class Stage:
     networks: dict[str, nn.Module]
     kept: nn.Module
     averaging: float = 0.999
+    rate: float = 2e-4
     graphed: bool = False
 
     def optimiser(self, name: str, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        return torch.optim.Adam(parameters, 2e-4, (0.5, 0.999), fused=True)
+        return torch.optim.Adam(parameters, self.rate, (0.5, 0.999), fused=True)
 
     def pace(self, progress: float) -> float:
         """The factor on the learning rates. `progress` runs from 0 to 1."""

@@ -1,7 +1,6 @@
 """Trains both directions together. The bundle keeps only the one into the target domain."""
 
 import copy
-from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -11,12 +10,11 @@ from torch.nn import functional
 
 from medaug_monai import Batch, DiffAugment, Stage, TrainingSet, drawn, gradient_penalty, least_squares, local_mean
 
-from ..pix2pixhd.discriminator import MultiscaleDiscriminator
+from ..pix2pixhd.discriminator import MultiscaleDiscriminator, with_texture
 from .settings import CycleSettings
 from .translator import Translator, tone_of
 
 _PENALTY = 10
-_TEXTURE_GAIN = 8  # a discriminator under spectral norm could not see faint texture at its true strength
 
 
 def _decorrelation(one: Tensor, other: Tensor) -> Tensor:
@@ -39,8 +37,7 @@ class _Judge(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """Every patch's score, each scale's weighted alike."""
-        seen = torch.cat([images, _TEXTURE_GAIN * (images - local_mean(images, 2))], 1)
-        scores = [layers[-1].float() for layers in self.scales(seen)]
+        scores = [layers[-1].float() for layers in self.scales(with_texture(images))]
         return torch.cat([functional.interpolate(part, scores[0].shape[2:]) for part in scores], 1)
 
     def from_pool(self, rng: Generator, fakes: Tensor) -> Tensor:
@@ -68,14 +65,11 @@ class CycleStage(Stage):
             tones = torch.cat([tone_of(domain.wholes([index])[0]) for index in domain.spread(256)])
             one.source_tones.fit(tones)
             other.target_tones.fit(tones)
-        self.kept, self.averaging = nn.ModuleList([translator, back]), settings.averaging
+        self.kept, self.averaging, self.rate = nn.ModuleList([translator, back]), settings.averaging, settings.rate
         self._generators = copy.deepcopy(self.kept)
         self._on_host = copy.deepcopy([translator, back])  # drawing tones solves equations, which waits for a GPU
         self._judges = nn.ModuleList(_Judge(settings, data.size, data.form.channels) for _ in self._domains)
         self.networks = {"generators": self._generators, "discriminators": self._judges}
-
-    def optimiser(self, name: str, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        return torch.optim.Adam(parameters, self._settings.rate, (0.5, 0.999), fused=True)
 
     def pace(self, progress: float) -> float:
         return min(1, (1 - progress) / (1 - self._settings.decay_from))

@@ -6,6 +6,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.parametrizations import spectral_norm
 
+from medaug_monai import local_mean
+
+_TEXTURE_GAIN = 8  # a discriminator under spectral norm could not see faint texture at its true strength
+
+
+def with_texture(images: Tensor) -> Tensor:
+    """Twice the channels: the images, then their fine detail."""
+    return torch.cat([images, _TEXTURE_GAIN * (images - local_mean(images, 2))], 1)
+
 
 class MultiscaleDiscriminator(nn.Module):
     """Identical patch discriminators, each fed an average-pooled copy of the last one's input."""

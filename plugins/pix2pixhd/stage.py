@@ -16,15 +16,12 @@ from medaug_monai import (
     TrainingSet,
     feature_distance,
     least_squares,
-    local_mean,
     one_hot,
 )
 
-from .discriminator import MultiscaleDiscriminator
+from .discriminator import MultiscaleDiscriminator, with_texture
 from .generator import Pix2PixHD
 from .settings import Pix2PixSettings
-
-_TEXTURE_GAIN = 8  # a discriminator under spectral norm could not see faint texture at its true strength
 
 
 class Pix2PixStage(Stage):
@@ -41,7 +38,7 @@ class Pix2PixStage(Stage):
         shown: Callable[[Generator], Tensor],
         guide: Callable[[Tensor], Tensor] = lambda images: images[:, :0],
     ) -> None:
-        self.kept, self.averaging = generator, settings.averaging
+        self.kept, self.averaging, self.rate = generator, settings.averaging, settings.rate
         self._settings, self._data, self._shown, self._channels = settings, data, shown, data.form.channels
         self._guide = cache(lambda index: guide(data.wholes([index])[0]).half())
         self._small = cache(self._make_small)
@@ -57,9 +54,6 @@ class Pix2PixStage(Stage):
         self._discriminators = nn.ModuleList(MultiscaleDiscriminator(*shape, *view) for view in views)
         self.networks = {"generator": self._generator, "discriminators": self._discriminators}
         self._perceptual = PerceptualLoss(settings.perceptual_stages, settings.weights) if settings.perceptual else None
-
-    def optimiser(self, name: str, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        return torch.optim.Adam(parameters, self._settings.rate, (0.5, 0.999), fused=True)
 
     def pace(self, progress: float) -> float:
         return min(1, (1 - progress) / (1 - self._settings.decay_from))
@@ -95,8 +89,7 @@ class Pix2PixStage(Stage):
         """What a discriminator sees: the image in standard values, its texture, and its condition."""
         mean, deviation = self.kept.styles.tones(batch["styles"])
         standard = (images - mean * self.kept.inside(maps)) / deviation
-        texture = _TEXTURE_GAIN * (standard - local_mean(standard, 2))
-        return batch["alter"](torch.cat([standard, texture, maps], 1))
+        return batch["alter"](torch.cat([with_texture(standard), maps], 1))
 
     def losses(self, name: str, batch: Batch) -> dict[str, Tensor]:
         return self._generator_losses(batch) if name == "generator" else self._discriminator_losses(batch)
