@@ -23,9 +23,8 @@ from torch.nn import functional
 
 from medaug_monai import Form, TrainingSet
 from medaug_monai.files.cases import find_cases
-from medaug_monai.learning.graphs import moved
 from medaug_monai.learning.runtime import Runtime
-from medaug_monai.learning.trainer import Trainer
+from medaug_monai.learning.trainer import Trainer, moved
 from medaug_monai.registry import installed
 from medaug_plugins.dcgan import networks as dcgan
 from medaug_plugins.pix2pixhd import generator as pix2pixhd

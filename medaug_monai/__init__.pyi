@@ -57,8 +57,6 @@ from .kernels.operations import Power as Power
 from .kernels.operations import Separable as Separable
 from .learning.checkpoints import load_tensors as load_tensors
 from .learning.form import Form as Form
-from .learning.graphs import drawn as drawn
-from .learning.graphs import graphed as graphed
 from .learning.pretrained import as_imagenet as as_imagenet
 from .learning.settings import Depth as Depth
 from .learning.settings import Recipe as Recipe

@@ -18,15 +18,12 @@ class Stage:
         kept: Receives the moving average of the first network, and is what the bundle stores.
         averaging: The most that the average keeps of its old value at a step. It starts lower.
         rate: The default optimiser's learning rate.
-        graphed: Whether a GPU may run whole steps by a CUDA graph. `losses` must then never wait for the device or
-            copy to it, and be random only through the batch's tensors, `DiffAugment`, `normal` and `drawn`.
     """
 
     networks: dict[str, nn.Module]
     kept: nn.Module
     averaging: float = 0.999
     rate: float = 2e-4
-    graphed: bool = False
 
     def optimiser(self, name: str, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
         return torch.optim.Adam(parameters, self.rate, (0.5, 0.999), fused=True)
@@ -36,7 +33,7 @@ class Stage:
         return 1.0
 
     def batch(self, rng: Generator, progress: float) -> Batch:
-        """One step's data; the loop moves its tensors to the device. `rng` differs between steps and ranks."""
+        """One step's data; the loop moves its tensors and modules to the device. `rng` differs by step and rank."""
         raise NotImplementedError
 
     def losses(self, name: str, batch: Batch) -> dict[str, Tensor]:

@@ -6,20 +6,13 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .graphs import drawn
-
 
 def normal(rng: Generator, *shape: int, like: Tensor) -> Tensor:
     """Standard normal values on `like`'s device. Generating draws on the host, so a seed means the same anywhere."""
-    device = like.device
-
-    def draw(rng: Generator) -> Tensor:
-        if device.type != "cuda" or torch.is_inference_mode_enabled():
-            return torch.from_numpy(rng.standard_normal(shape, np.float32))
-        seeded = torch.Generator(device).manual_seed(int(rng.integers(2**63)))
-        return torch.randn(shape, generator=seeded, device=device)
-
-    return drawn(rng, draw, like)
+    if not like.is_cuda or torch.is_inference_mode_enabled():
+        return torch.from_numpy(rng.standard_normal(shape, np.float32)).to(like.device)
+    seeded = torch.Generator(like.device).manual_seed(int(rng.integers(2**63)))
+    return torch.randn(shape, generator=seeded, device=like.device)
 
 
 def one_hot(labels: Tensor, classes: int) -> Tensor:

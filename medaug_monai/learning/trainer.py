@@ -9,11 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from .graphs import Graphs, moved
 from .runtime import Runtime
 from .stage import Batch, Stage
 
-_PACE = "the factor on the learning rates"  # a key that no stage's batch has
+
+def moved(batch: Batch, device: torch.device) -> Batch:
+    return {name: one.to(device) if isinstance(one, Tensor | nn.Module) else one for name, one in batch.items()}
 
 
 class _Objective(nn.Module):
@@ -45,25 +46,14 @@ class Trainer:
             if runtime.ranks > 1:  # a growing network leaves some layers unused
                 self._objectives[name] = DistributedDataParallel(self._objectives[name], find_unused_parameters=True)
         stage.kept.eval()
-        is_graphed = stage.graphed and runtime.device.type == "cuda" and runtime.ranks == 1
-        self._graphs = Graphs(runtime.device) if is_graphed else None
         live = next(iter(stage.networks.values()))
         self._parameters = [[parameter.data for parameter in module.parameters()] for module in (stage.kept, live)]
         self._buffers = [list(module.buffers()) for module in (stage.kept, live)]
 
     def step(self, progress: float) -> dict[str, Tensor]:
-        start, pace = time.monotonic(), self.stage.pace(progress)
+        start, device, pace = time.monotonic(), self.runtime.device, self.stage.pace(progress)
         batch = self.stage.batch(np.random.default_rng([self.seed, self.runtime.rank, self.steps]), progress)
-        if self._graphs:
-            losses = self._graphs.run(self._update, batch | {_PACE: torch.tensor(float(pace))})
-        else:
-            losses = self._update(moved(batch, self.runtime.device) | {_PACE: pace})
-        self._average()
-        self.steps += 1
-        self.seconds += time.monotonic() - start
-        return losses
-
-    def _update(self, batch: Batch) -> dict[str, Tensor]:
+        batch = moved(batch, device)
         reported: dict[str, Tensor] = {}
         for name, optimiser in self._optimisers.items():
             with self.runtime.autocast():
@@ -71,18 +61,20 @@ class Trainer:
             trained = [parameter for group in optimiser.param_groups for parameter in group["params"]]
             torch.stack([term.float() for term in terms.values()]).sum().backward(inputs=trained)
             for group in optimiser.param_groups:
-                group["lr"] = group["initial_lr"] * batch[_PACE]
-                group["capturable"] = bool(self._graphs) and torch.cuda.is_current_stream_capturing()
+                group["lr"] = group["initial_lr"] * pace
             optimiser.step()
             optimiser.zero_grad()
             reported |= {f"{name}/{term}": value.detach().float() for term, value in terms.items()}
-        for kept_buffer, live_buffer in zip(*self._buffers, strict=True):
-            kept_buffer.copy_(live_buffer)
+        self._average()
+        self.steps += 1
+        self.seconds += time.monotonic() - start
         return reported
 
     def _average(self) -> None:
         kept, live = self._parameters
         torch._foreach_lerp_(kept, live, 1 - min(self.stage.averaging, self.steps / (self.steps + 10)))
+        for kept_buffer, live_buffer in zip(*self._buffers, strict=True):
+            kept_buffer.copy_(live_buffer)
 
     def is_finite(self) -> bool:
         networks = self.stage.networks.values()

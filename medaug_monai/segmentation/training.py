@@ -63,7 +63,6 @@ class SegmenterStage(Stage):
     """Trains `network`, from the weights that it has, on random patches."""
 
     averaging = 0.99
-    graphed = True
 
     def __init__(self, network: SMANet, settings: SegmenterSettings, pictures: Sequence[Picture], augmented: bool):
         self.kept, self.networks = network, {"segmenter": copy.deepcopy(network)}

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from medaug_monai import Batch, DiffAugment, Stage, TrainingSet, drawn, gradient_penalty, least_squares, local_mean
+from medaug_monai import Batch, DiffAugment, Stage, TrainingSet, gradient_penalty, least_squares, local_mean
 
 from ..pix2pixhd.discriminator import MultiscaleDiscriminator, with_texture
 from .settings import CycleSettings
@@ -42,20 +42,18 @@ class _Judge(nn.Module):
 
     def from_pool(self, rng: Generator, fakes: Tensor) -> Tensor:
         """Half of the fakes trade places with older ones, so that the discriminator does not forget those."""
-        size, count, results = len(self.pool), len(fakes), []
-        if not size:
-            return fakes
-        picks = drawn(rng, lambda rng: torch.from_numpy(rng.integers(2 * size, size=(count, 1))), fakes)
-        for fake, slot, trades in zip(fakes.split(1), picks % size, picks < size, strict=True):
-            older = self.pool.index_select(0, slot)
-            self.pool.index_copy_(0, slot, torch.where(trades, fake.half(), older))
-            results.append(torch.where(trades & older.any(), older.float(), fake))
-        return torch.cat(results)
+        fakes = fakes.clone()
+        for fake in fakes if len(self.pool) else ():
+            if rng.random() < 0.5:
+                slot = self.pool[rng.integers(len(self.pool))]
+                older = torch.where(slot.any(), slot.float(), fake)
+                slot.copy_(fake)
+                fake.copy_(older)
+        return fakes
 
 
 class CycleStage(Stage):
     kept: nn.ModuleList
-    graphed = True
 
     def __init__(self, translator: Translator, settings: CycleSettings, data: TrainingSet) -> None:
         assert data.target is not None

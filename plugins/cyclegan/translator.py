@@ -4,7 +4,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from medaug_monai import FittedGaussian, Synthesiser, graphed, normal
+from medaug_monai import FittedGaussian, Synthesiser, normal
 
 from .networks import ResNet, UNet
 from .settings import CycleSettings
@@ -36,7 +36,6 @@ class Translator(Synthesiser):
             chance = normal(rng, *scores.shape, like=scores)
             return self.target_tones.at(_KEPT_RANK * scores + (1 - _KEPT_RANK**2) ** 0.5 * chance)
 
-    @graphed
     def forward(self, rng: Generator, images: Tensor, tones: Tensor) -> Tensor:
         if self.sets_tone:
             images = images * (tones - tone_of(images)).exp()[..., None, None]

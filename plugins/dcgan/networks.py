@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.parametrizations import spectral_norm
 
-from medaug_monai import Form, Synthesiser, convolve_doubled, graphed, normal, resized
+from medaug_monai import Form, Synthesiser, convolve_doubled, normal, resized
 
 from .pieces import Pieces
 from .settings import DcganSettings
@@ -92,7 +92,6 @@ class DcganGenerator(Synthesiser):
         assert self.leave.bias is not None
         self.leave.bias.data.copy_(torch.cat([torch.atanh(2 * tones - 1), shares.log() / 2]))
 
-    @graphed
     def forward(self, rng: Generator, count: int = 16) -> Tensor:
         """The image's channels, then each region's share of a pixel; all from 0 to 1."""
         features = latents = normal(rng, count, self.latent, 1, 1, like=self.leave.weight)

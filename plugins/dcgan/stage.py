@@ -25,7 +25,6 @@ def _cross_entropy(logits: Tensor, are_real: bool) -> Tensor:
 
 class DcganStage(Stage):
     kept: DcganGenerator
-    graphed = True
 
     def __init__(self, generator: DcganGenerator, settings: DcganSettings, data: TrainingSet) -> None:
         self.kept, self.averaging, self._settings, self._data = generator, settings.averaging, settings, data
@@ -61,7 +60,7 @@ class DcganStage(Stage):
             "rng": rng,
             "images": images,
             "regions": regions,
-            "displacement": torch.tensor([round(displacement.real), round(displacement.imag)]),
+            "displacement": (round(displacement.real), round(displacement.imag)),
             "alter": DiffAugment(rng, count, self._settings.diffaugment, slice(self.kept.channels)),
             "penalised": self._settings.penalty > 0 and rng.random() < 1 / _PENALTY_EVERY,
         }
@@ -93,9 +92,7 @@ class DcganStage(Stage):
         examples = {"real": real, "fake": batch["fake"]}
         if settings.mismatch and self.kept.maps:
             images, maps = real[: (len(real) + 3) // 4].tensor_split([1 - self.kept.maps], 1)
-            places = torch.arange(maps.shape[2], device=maps.device)
-            across, down = (places - batch["displacement"][:, None]) % len(places)
-            examples["mismatch"] = torch.cat([images, maps[:, :, across[:, None], down]], 1)
+            examples["mismatch"] = torch.cat([images, maps.roll(batch["displacement"], (2, 3))], 1)
         if settings.discriminator_norm == "batch":  # real and fake must not share their statistics
             scores = [judge(pictures) for pictures in examples.values()]
         else:

@@ -10,7 +10,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from medaug_monai import graphed, normal
+from medaug_monai import normal
 
 from .layers import Equalised, activated, doubled, halved, pixel_norm, with_minibatch_deviation
 from .settings import PgganSettings, level_of
@@ -114,13 +114,9 @@ class ProgressiveGenerator(nn.Module):
             maps = maps.narrow(axis, start, min(part.stop - part.start, maps.shape[axis] - start))
         return maps
 
-    @graphed
-    def _full_size(self, rng: Generator, count: int) -> Tensor:
-        return self(rng, count, self.top)
-
     def sample(self, rng: Generator, count: int) -> tuple[Tensor, Tensor]:
         """At full size: the image channels, and each pixel's class."""
-        maps = self._full_size(rng, count)
+        maps = self(rng, count, self.top)
         return maps[:, : self.colours].clamp(0, 1), maps[:, self.colours :].max(1).indices.byte()
 
 

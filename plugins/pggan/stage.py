@@ -22,7 +22,6 @@ _DETAIL_SHARE = 0.25  # of the time that the largest whole level gets
 
 class PgganStage(Stage):
     kept: ProgressiveGenerator
-    graphed = True
 
     def __init__(self, generator: ProgressiveGenerator, settings: PgganSettings, data: TrainingSet) -> None:
         self._settings, self._data, self.averaging, self.kept = settings, data, settings.averaging, generator

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from medaug_monai import Form, convolve_doubled, graphed, normal, one_hot, resized
+from medaug_monai import Form, convolve_doubled, normal, one_hot, resized
 
 from .settings import Pix2PixSettings
 from .style import Styles, measure_style
@@ -168,6 +168,5 @@ class Pix2PixHD(nn.Module):
     def render(self, rng: Generator, regions: Tensor) -> Tensor:
         return self.draw(rng, one_hot(regions, self.form.regions), self.styles.draw(rng, len(regions)))
 
-    @graphed
     def draw(self, rng: Generator, maps: Tensor, styles: Tensor) -> Tensor:
         return self.coloured(self(rng, styles, self.small(maps), maps)[-1], styles, maps).clamp(0, 1)

@@ -28,7 +28,6 @@ class Pix2PixStage(Stage):
     """`shown` draws the sample grids. `guide` makes a picture's further maps, for a generator that takes any."""
 
     kept: Pix2PixHD
-    graphed = True
 
     def __init__(
         self,
