@@ -82,10 +82,6 @@ class Bundle:
         folder = locate(name)
         return _remembered(folder, (folder / METADATA).stat().st_mtime_ns)
 
-    @cached_property
-    def is_shipped(self) -> bool:
-        return any(self.folder.samefile(folder) for folder in shipped().values())
-
     def _filled[Network: nn.Module](self, build: Callable[[], Network], file: str) -> Network:
         with torch.device("meta"):  # takes no memory, whatever the settings ask for, and leaves no random weight
             network = build()

@@ -76,7 +76,7 @@ class NewPair(Generative):
 
     Args:
         label_value: What marks the foreground where the sample's binary label is empty, and so cannot show it. By
-            default 1 with a shipped bundle, and with your own the value that its training labels had.
+            default the value in the bundle's training labels; give 1 for masks of 0 and 1.
     """
 
     label_value: PositiveInt | None = None

@@ -15,7 +15,7 @@ class Slot:
     def __init__(self, layer: Layer, bundle: Bundle, horizontal: int, value_range: tuple[float, float] | None) -> None:
         self.name, self._layer, self._form, self._horizontal = layer.name, layer, bundle.form, horizontal
         self._array, self._value_range = self._turned(layer.on_host()), value_range
-        self.shape, self._is_shipped = self._array.shape[1:], bundle.is_shipped
+        self.shape = self._array.shape[1:]
 
     def _turned(self, array: np.ndarray) -> np.ndarray:
         return array.swapaxes(1, 2) if self._horizontal else array
@@ -51,12 +51,13 @@ class Slot:
             return to_indices(self._codes(), self._form.classes)
 
     def _classes(self, foreground: int | None) -> tuple[int, ...]:
-        """The label's own values. An empty mask has none to show, and a shipped bundle's say nothing of it."""
+        """The label's own values. An empty mask has none to show, so it gets `foreground` or else the bundle's."""
         held, classes = distinct(self._codes()), self._form.classes
-        if len(classes) == 2 and classes[0] == 0 and not any(held):
-            is_foreign = self._layer.dtype == bool or self._is_shipped
-            return 0, foreground or (1 if is_foreign else classes[1])
-        return (0, 1) if self._layer.dtype == bool and len(classes) == 2 else matching_classes(held, classes)
+        if len(classes) == 2 and self._layer.dtype == bool:
+            return 0, 1
+        return (
+            (0, foreground) if foreground and len(classes) == 2 and not any(held) else matching_classes(held, classes)
+        )
 
     def put_label(self, indices: np.ndarray, foreground: int | None) -> None:
         with naming(repr(self.name)):

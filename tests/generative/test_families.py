@@ -18,7 +18,6 @@ from medaug_monai import (
     RandDCGANd,
     RandEdgeToImaged,
     SyntheticPairs,
-    copy_bundle,
     evaluate,
     generate,
     skin_tone,
@@ -150,8 +149,6 @@ def test_the_shipped_masks_hold_one_artery_as_the_real_ones_do():
     assert {ndimage.label(mask, np.ones((3, 3)))[1] for mask in masks} == {1}
 
 
-def test_an_empty_label_takes_the_value_of_the_users_masks_and_not_of_other_peoples(tmp_path):
-    """The bundle's masks held 255."""
+def test_an_empty_label_takes_the_bundles_value_or_the_given_one():
     empty = {"image": scenery(0).T, "label": np.zeros_like(scenery(0).T[:1])}
-    choices = {}, {"label_value": 7}, {"bundle": copy_bundle("ultrasound_dcgan", tmp_path / "own")}
-    assert [RandDCGANd(KEYS, prob=1, **choice)(empty)["label"].max() for choice in choices] == [1, 7, 255]
+    assert [RandDCGANd(KEYS, prob=1, label_value=value)(empty)["label"].max() for value in (None, 1)] == [255, 1]
