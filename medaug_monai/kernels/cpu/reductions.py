@@ -63,9 +63,9 @@ def _add_up(volume: Array, results: Array, start: Whole, stop: Whole) -> None:
 
 
 def moments(array: np.ndarray, nonzero: bool) -> Moments:
-    """Reads a cropped or flipped view in place."""
+    """Reads a cropped or flipped view in place, and forwards, which the processor foresees."""
     volume = array if array.ndim == 4 else array[:, None]
-    volume = volume[..., ::-1] if volume.strides[3] < 0 else volume
+    volume = volume[:, *(slice(None, None, -1 if stride < 0 else 1) for stride in volume.strides[1:])]
     if volume.strides[3] != volume.itemsize or not volume.flags.aligned:
         volume = volume.copy()
     results = np.empty((3, planes := len(volume) * volume.shape[1]))
