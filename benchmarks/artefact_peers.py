@@ -19,7 +19,7 @@ from batchgeneratorsv2.transforms.noise.median_filter import MedianFilterTransfo
 from batchgeneratorsv2.transforms.spatial.low_resolution import SimulateLowResolutionTransform
 from monai import transforms as monai
 from monai.data import MetaTensor
-from peers import KEYS, builders_for
+from peers import KEYS, builders_for, image_for
 
 from medaug_monai import Augmentd
 from medaug_plugins.artefacts import medaug_transforms
@@ -161,10 +161,11 @@ def artefact_calls(image, label):
     calls = {name: {"medaug": call} for name, call in ours(image, label).items()}
     for library, build in builders_for(image).items():
         if library in TABLES:
-            (steps, ready), (_, call) = TABLES[library](image, label), build(image, label)
+            given = image_for(library, image)
+            (steps, ready), (_, call) = TABLES[library](given, label), build(given, label)
             for work, names in ({name: [name] for name in steps} | CHAINS).items():
                 if steps.keys() >= set(names):
                     ready[work] = call([steps[name] for name in names])
-            for work, run in ready.items():
-                calls[work][library] = run
+            for work in ready.keys() & calls.keys():
+                calls[work][library] = ready[work]
     return {work: runs for work, runs in calls.items() if work not in CHAINS or len(runs) > 1}

@@ -179,9 +179,14 @@ def as_floats(image):
     return image if image.dtype == np.float32 else image.astype(np.float32) / image.max()
 
 
+def image_for(library, image):
+    is_native = library == "medaug" or (library == "Albumentations" and image.dtype == np.uint8)
+    return image if is_native else as_floats(image)
+
+
 def builders_for(image):
     builders = {"medaug": medaug}
-    if image.dtype != np.uint8 or image.ndim == 4:  # they work in floats, which `calls_for` hands them for nothing
+    if image.dtype != np.uint8 or image.ndim == 4:  # they work in floats, which `image_for` hands them for nothing
         builders |= {"MONAI": monai_transforms, "TorchIO": torchio_transforms}
         builders["batchgeneratorsv2"] = batchgenerators_transforms
     if image.ndim == 3:
@@ -193,8 +198,7 @@ def calls_for(image, label):
     """{work: {library: call}}, for every library that can do that work on this input."""
     calls = {"pipeline": {}}
     for library, build in builders_for(image).items():
-        is_native = library == "medaug" or (library == "Albumentations" and image.dtype == np.uint8)
-        steps, call = build(image if is_native else as_floats(image), label)
+        steps, call = build(image_for(library, image), label)
         calls["pipeline"][library] = call([steps[name] for name in PIPELINE if name in steps])
         for name, step in steps.items():
             calls.setdefault(name, {})[library] = call([step])
