@@ -106,7 +106,7 @@ def torchio_table(image, label):
         "image_from_labels": torchio.RandomLabelsToImage("label", discretize=True),
     }
     if image.ndim == 4:  # it moves no label, and half as many swaps move as many voxels
-        steps["patch_shuffle"] = torchio.RandomSwap(image.shape[1] // TILES, TILES**3 // 2)
+        steps["patch_shuffle"] = torchio.RandomSwap(tuple(side // TILES for side in image.shape[1:]), TILES**3 // 2)
     if len(image) > 1:  # it would paint one channel
         del steps["image_from_labels"]
     return steps, {}
@@ -143,7 +143,7 @@ def albumentations_table(image, label):
         "dropout": albu.CoarseDropout((HOLES, HOLES), (HOLE, HOLE), (HOLE, HOLE), p=1),
         "patch_shuffle": albu.RandomGridShuffle((TILES, TILES), p=1),
     }
-    image, other = (np.ascontiguousarray(np.moveaxis(array, 0, -1)) for array in (image, partner(image)))
+    image, other = (np.ascontiguousarray(np.moveaxis(array, 0, -1).squeeze()) for array in (image, partner(image)))
     matching = albu.Compose([albu.HistogramMatching(p=1)])
     return steps, {"histogram_matching": lambda: matching(image=image, mask=label[0], hm_metadata=[other])}
 

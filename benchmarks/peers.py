@@ -163,7 +163,7 @@ def albumentations_transforms(image, label):
         "gamma": albu.RandomGamma((70, 150), p=1),
         "hue and saturation": albu.HueSaturationValue(5, 20, 0, p=1),
     }
-    image, label = np.ascontiguousarray(np.moveaxis(image, 0, -1)), label[0]
+    image, label = np.ascontiguousarray(np.moveaxis(image, 0, -1).squeeze()), label[0]
 
     def call(chosen):
         if steps["brightness"] in chosen and steps["contrast"] in chosen:  # it can do both at once
