@@ -100,7 +100,7 @@ def single_transforms(form):
     values = MetaTensor(image), MetaTensor(label)
     cells = {}
     for name, calls in (calls_for(image, label) | artefact_calls(image, label)).items():
-        if name != "pipeline":
+        if name != "pipeline" and "medaug" in calls:
             times = race(calls | ({"copy": lambda: [value.clone() for value in values]} if len(calls) > 1 else {}))
             ours, copy = times.pop("medaug"), times.pop("copy", None)
             cells[name] = rounded(ours) + (f", {min(times.values()) / ours:.1f}x" if times else "")
