@@ -44,6 +44,7 @@ from .jobs.study.serving import invite_readers as invite_readers
 from .jobs.study.serving import serve_study as serve_study
 from .jobs.sweep.sweeping import sweep as sweep
 from .jobs.training import train as train
+from .kernels.cpu.copying import contiguous as contiguous
 from .kernels.cpu.runtime import kernel as kernel
 from .kernels.cpu.runtime import working_type as working_type
 from .kernels.operations import ChannelLinear as ChannelLinear

@@ -29,12 +29,6 @@ def identity(axes: int) -> Matrix:
     return matrix
 
 
-@cache
-def no_offset(axes: int) -> np.ndarray:
-    """Zeros, shared and read-only."""
-    return identity(axes)[:-1, -1]
-
-
 def shift_matrix(offset: np.ndarray | tuple[int, ...]) -> Matrix:
     matrix = identity(len(offset)).copy()
     matrix[:-1, -1] = offset

@@ -10,7 +10,7 @@ from ..kernels import Array
 from .foreground import foreground_voxels, voxels_where
 from .grid import Grid
 from .layer import Layer, Viewing
-from .moves import Motion, Move, no_offset
+from .moves import Motion, Move
 from .route import Edges, Route
 
 _FOREGROUND_TRIES = 16  # earlier moves may have pushed a labelled voxel out of view
@@ -24,7 +24,7 @@ class Plan:
     def __init__(self, layers: Sequence[Layer], grid: Grid, nearest: bool = False) -> None:
         self.layers, self._nearest = layers, nearest
         self.grid = grid  # as the steps so far leave it
-        self.origin = no_offset(grid.ndim)  # where crops have put the first voxel
+        self.origin = np.zeros(grid.ndim)  # where crops have put the first voxel
         self.swapped = False  # whether any label values have traded places
         self.others: dict[Any, Any] = {}  # what the sample holds beside the layers
         self.originals: dict[str, np.ndarray | None] = {}  # images as a generator found them; None once they have moved

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..kernels.operations import BOUNDLESS, Sampling
 from .grid import Grid, Matrix
-from .moves import Crop, Displacement, Motion, Move, SwapLabels, Window, identity, no_offset
+from .moves import Crop, Displacement, Motion, Move, SwapLabels, Window, identity
 
 _SAME_VOXEL = 1e-3  # a sampling this near to whole indices everywhere is taken as a copy
 _AFFINE = Motion, Crop
@@ -25,7 +25,7 @@ class Route:
     def __init__(self, grid: Grid) -> None:
         self.moves: list[Move] = []
         self.grid, self.grids = grid, [grid]  # the last one, and all
-        self.origin = no_offset(grid.ndim)  # the last grid's first voxel, as an index of the first grid
+        self.origin = np.zeros(grid.ndim)  # the last grid's first voxel, as an index of the first grid
         self.swaps: list[tuple[int, int]] = []
         self.has_windows = False
         self.edges: Edges = "fill"  # set before the first sampling

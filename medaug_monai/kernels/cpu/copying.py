@@ -56,6 +56,7 @@ def copy_into(target: np.ndarray, source: np.ndarray) -> None:
 
 
 def contiguous(array: np.ndarray) -> np.ndarray:
+    """As `np.ascontiguousarray`, for a channel-first 2D or 3D array, and faster where its axes are reordered."""
     if array.flags.c_contiguous:
         return array
     copy_into(result := allocate(array.shape, array.dtype), array)

@@ -135,14 +135,14 @@ def _tabulated(array: np.ndarray, operations: Sequence[PointOperation]) -> Pass 
     return lambda source, target, *part: _look_up()(as_bits(levels), as_bits(source), as_bits(target), *part)
 
 
-def _run(passes: list[Pass], source: np.ndarray, result: np.ndarray, unit: int, start: int, stop: int) -> None:
-    """On units of `unit` voxels. A source that is not contiguous is copied first, so its units are whole slabs."""
-    target, is_view = result.reshape(len(result), -1), not (source.flags.c_contiguous and (passes or source is result))
-    rows = target if is_view or source is result else source.reshape(target.shape)
+def _run(passes: list[Pass], source: np.ndarray, result: np.ndarray, slab: int | None, start: int, stop: int) -> None:
+    """On a range of voxels or, for a source that has to be copied first, of slabs with `slab` voxels each."""
+    target, unit = result.reshape(len(result), -1), slab or 1
+    rows = target if slab or source is result else source.reshape(target.shape)
     stride = math.ceil(_BLOCK_VALUES / len(result) / _LANES) * _LANES // unit or 1
     for block in range(start, stop, stride):
         end, current = min(block + stride, stop), rows
-        if is_view:
+        if slab:
             copy_into(result[:, block:end], source[:, block:end])
         for run in passes:
             run(current, target, block * unit, end * unit)
@@ -156,6 +156,6 @@ def pointwise(array: np.ndarray, operations: Sequence[PointOperation], in_place:
         array, in_place = contiguous(array), True
     is_view = not (array.flags.c_contiguous and (passes or in_place))
     result = array if in_place and not is_view else allocate(array.shape, array.dtype)
-    unit = math.prod(array.shape[2:]) if is_view else 1
-    share_out(_run, array.size // len(array) // unit, array.size, passes, array, result, unit)
+    slab, units = (math.prod(array.shape[2:]), array.shape[1]) if is_view else (None, array.size // len(array))
+    share_out(_run, units, array.size, passes, array, result, slab)
     return result

@@ -135,16 +135,13 @@ def _resample(
                         at.value += _LANES
 
 
-def _padded_offsets(sampling: Sampling) -> np.ndarray:
+def _padded(offsets: np.ndarray | None) -> np.ndarray:
     """Shaped (axes, planes, rows, columns), with whole vectors in each row."""
-    offsets, axes = sampling.offsets, len(sampling.shape)
     if offsets is None:
         return _NO_OFFSETS
-    if offsets.ndim != axes + 1 or offsets.shape[::axes] != (axes, sampling.shape[-1]):
-        raise ValueError(f"offsets shaped {offsets.shape} do not fit an output of {sampling.shape}")
     if spare := -offsets.shape[-1] % _LANES:
         offsets = np.concatenate([offsets, np.zeros_like(offsets, shape=(*offsets.shape[:-1], spare))], -1)
-    return np.ascontiguousarray(offsets if axes == 3 else offsets[:, None], np.float32)
+    return np.ascontiguousarray(offsets if offsets.ndim == 4 else offsets[:, None], np.float32)
 
 
 def _readable(array: np.ndarray) -> np.ndarray:
@@ -176,7 +173,9 @@ def warp(array: np.ndarray, sampling: Sampling, fill: float, nearest: bool) -> n
     """Reads a cropped view in place, so the work follows the output's size and not the source's."""
     if sampling.ways:
         return copy_voxels(array, sampling.shape, sampling.ways, fill)
-    shape, axes, offsets = sampling.shape, len(sampling.shape), _padded_offsets(sampling)
+    shape, axes, offsets = sampling.shape, len(sampling.shape), sampling.offsets
+    if offsets is not None and (offsets.ndim != axes + 1 or offsets.shape[::axes] != (axes, shape[-1])):
+        raise ValueError(f"offsets shaped {offsets.shape} do not fit an output of {shape}")
     if sampling.matrix.shape != (axes, array.ndim) or array.ndim != axes + 1:
         raise ValueError(f"a matrix shaped {sampling.matrix.shape} does not take {array.shape} to {shape}")
     if not sampling.is_finite:
@@ -192,8 +191,9 @@ def warp(array: np.ndarray, sampling: Sampling, fill: float, nearest: bool) -> n
     if nearest:
         source, padding, target = as_bits(source), as_bits(padding), as_bits(result)
     margins = tuple(sampling.margin.tolist()) if isinstance(sampling.margin, np.ndarray) else (sampling.margin,) * axes
-    spacing = sampling.steps[:-1] if sampling.offsets is not None else (1,) * (axes - 1)
-    run = _resample(nearest, sampling.offsets is not None, sampling.reflects)
+    spacing = sampling.steps[:-1] if offsets is not None else (1,) * (axes - 1)
+    run = _resample(nearest, offsets is not None, sampling.reflects)
     bands, matrix = math.prod(shape[:-2]) * -(-shape[-2] // _ROWS), np.asarray(sampling.matrix, float)
-    share_out(run, bands, result.size, source, array.shape[1:], matrix, margins, offsets, spacing, padding, target)
+    geometry = array.shape[1:], matrix, margins, _padded(offsets), spacing
+    share_out(run, bands, result.size, source, *geometry, padding, target)
     return result

@@ -4,15 +4,14 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from medaug_monai import Grid, ImageView, Params, Range, kernel, working_type
+from medaug_monai import Grid, ImageView, Params, Range, contiguous, kernel, working_type
 
 from ..arguments import draw_whole, within
 from ..base import Artefact
 from ..intrinsics import stored
 from .jpeg_codec import round_trip
 
-f32, u64 = np.float32, np.uint64
-_TILE = 128
+f32 = np.float32
 
 
 @dataclass(eq=False, kw_only=True)
@@ -50,34 +49,8 @@ def _compressed(levels: np.ndarray, grid: Grid, quality: int) -> np.ndarray:
     if grid.ndim == 2:
         return round_trip(levels[:, None], quality)[:, 0]
     axis = grid.axis("thickest") + 1
-    return _with_axis_moved(round_trip(_with_axis_moved(levels, axis, 1), quality), 1, axis)
-
-
-def _with_axis_moved(levels: np.ndarray, source: int, target: int) -> np.ndarray:
-    """Contiguous."""
-    moved = np.moveaxis(levels, source, target)
-    if 3 not in (source, target):
-        return np.ascontiguousarray(moved)
-    rows = levels.shape[1] * (levels.shape[2] if source == 3 else 1)
-    matrices, result = levels.reshape(len(levels), rows, -1), np.empty(moved.shape, np.uint8)
-    _transpose(matrices, result.reshape(len(levels), -1, rows))
-    return result
-
-
-@kernel
-def _transpose(matrices: np.ndarray, result: np.ndarray) -> None:
-    """Through a tile that stays in cache. NumPy would take several times as long."""
-    (_, height, width), tile = matrices.shape, np.empty((_TILE, _TILE), np.uint8)
-    for channel in range(len(matrices)):
-        for top in range(0, height, _TILE):
-            for left in range(0, width, _TILE):
-                rows, columns = u64(min(_TILE, height - top)), u64(min(_TILE, width - left))
-                for y in range(rows):
-                    for x in range(columns):
-                        tile[y, x] = matrices[channel, u64(top) + y, u64(left) + x]
-                for x in range(columns):
-                    for y in range(rows):
-                        result[channel, u64(left) + x, u64(top) + y] = tile[y, x]
+    slices = round_trip(contiguous(np.moveaxis(levels, axis, 1)), quality)
+    return contiguous(np.moveaxis(slices, 1, axis))
 
 
 @kernel
